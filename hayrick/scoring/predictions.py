@@ -17,12 +17,16 @@ from hayrick.schemas.row import Row
 from hayrick.schemas.spec import MAX_SAMPLES
 from hayrick.scoring.metrics.gold import Gold
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # The first key of every record, which tells our files from others.
 VERSION_KEY = "hayrick_predictions"
 VIA_CHAT_API = " via chat API"
 # Added to the `cut_by` of format 1, whose --truncate chose the middle in another way.
 CUT_BY_CHARACTERS = ", by characters"
+# Between a row's id and the start of its hash, in a `hashed_id`.
+HASH_MARK = "--"
+# This much of each end of a document, with its length, tells it from others.
+_DOCUMENT_END = 1000
 _TOKENIZER_IDENTITY = {
     "sha256",
     "split_pattern",
@@ -70,6 +74,13 @@ class Prediction(RunIdentity):
     category: str = ""
     metric: str
     length: Annotated[int, Field(gt=0, le=MAX_LENGTH)] | None = None
+    # The upper end of an imported row's length bin, and whatever else its benchmark breaks scores down by.
+    length_bin: Annotated[int, Field(gt=0)] | None = None
+    labels: dict[str, str] = Field(default_factory=dict)
+    # What the row was sampled with: its puzzle, shared context or document. Intervals count these.
+    unit: str = ""
+    # How many stretches of the context hold the gold. `depth` is that of the first.
+    gold_spans: int | None = None
     depth: Annotated[float, Field(ge=0, le=1)] | None = None
     # The nearest of the depths that the task asked for, if it named any.
     grid_depth: float | None = None
@@ -81,11 +92,16 @@ class Prediction(RunIdentity):
     # As the model counted them. The reply's include its thought.
     prompt_tokens: int | None = None
     reply_tokens: int | None = None
+    # The part of the prompt's that a cache spared, and the part of the reply's that was thought.
+    cached_tokens: int | None = None
+    reasoning_tokens: int | None = None
     # JSON: the options that were sent with the prompt.
     request: str = ""
     # False where the model is known to have seen other tokens than the dataset counted.
     calibrated: bool = True
     truncated: bool = False
+    # The chat template refused neighbouring turns of one role, so they were sent as one.
+    joined_turns: bool = False
     # The options by which `hayrick predict` cut this prompt; empty if it did not.
     cut_by: str = ""
     # The reply used all of its room.
@@ -106,8 +122,19 @@ class Prediction(RunIdentity):
     def _as_list(cls, value: object) -> list[str]:
         return as_texts(unpacked(value))
 
+    @field_validator("labels", mode="before")
+    @classmethod
+    def _as_labels(cls, value: object) -> object:
+        """Parquet gives every row the labels of all, with null for those that it lacks."""
+        found = unpacked(value)
+        return {key: label for key, label in found.items() if label} if isinstance(found, dict) else found
+
     @field_validator(
         "length",
+        "length_bin",
+        "gold_spans",
+        "cached_tokens",
+        "reasoning_tokens",
         "depth",
         "grid_depth",
         "prompt_tokens",
@@ -174,12 +201,38 @@ def row_fields(row: Row) -> dict[str, Any]:
         "benchmark": row.benchmark,
         "category": row.category,
         "length": row.target_length,
+        "length_bin": metadata.get("length_bin"),
+        "labels": metadata.get("labels", {}),
+        "unit": _unit(row, metadata),
+        "gold_spans": len(row.spans),
+        "joined_turns": bool(metadata.get("joined_turns")),
         "depth": None if row.depth is None else round(row.depth, 6),
         "grid_depth": min(grid, key=lambda point: abs(point - depth)) if grid and depth is not None else None,
         "truncated": bool(metadata.get("truncated")),
         "opens_thought": bool(metadata.get("opens_thought")),
-        "row_hash": _short_hash(row.context, row.question, row.answer_prefix, row.answer, row.max_new_tokens),
+        "row_hash": _row_hash(row),
     }
+
+
+def hashed_id(row: Row) -> str:
+    """Ids are alike for every seed, so this names a row to a tool that returns only the name and a reply."""
+    return f"{row.id}{HASH_MARK}{_row_hash(row)[:8]}"
+
+
+def _row_hash(row: Row) -> str:
+    return _short_hash(row.context, row.question, row.answer_prefix, row.answer, row.max_new_tokens)
+
+
+def _unit(row: Row, metadata: Mapping[str, Any]) -> str:
+    if row.target_length:
+        return f"{row.task}-{metadata.get('context_index', row.id.rpartition('-')[2])}"
+    if row.category == "retrieval":
+        # Such rows may all have the same filler at both ends, yet each hides a needle of its own.
+        return row.id
+    # Where a document is cut depends on the question, but its ends and its whole length do not.
+    text = row.context[metadata.get("haystack_start", 0) :]
+    length = len(text) + metadata.get("truncated", {}).get("removed_characters", 0)
+    return _short_hash(text[:_DOCUMENT_END], text[-_DOCUMENT_END:], length)
 
 
 def config_fields(manifest: Manifest, config: str) -> dict[str, Any]:
