@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
 from hayrick.generators.author_wording import AuthorFile
@@ -81,12 +82,14 @@ class ImportedTask(ABC):
 
 
 class HubPin(NamedTuple):
-    """The Hub dataset that has a JSON Lines file for each task in `folder`."""
+    """A Hub dataset at one commit. Unless it names its `files`, each task has TASK.jsonl in `folder`."""
 
     repo: str
     revision: str
     folder: str
     licence: str
+    # Path in the dataset -> SHA-256.
+    files: Mapping[str, str] = MappingProxyType({})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,11 +104,20 @@ class Benchmark:
     # Imported tasks by name, and where their files are. Without a pin, --source must give them.
     tasks: Mapping[str, ImportedTask] = field(default_factory=dict)
     pin: HubPin | None = None
+    # Whether `--tasks all` imports it.
+    is_in_all: bool = True
+    # Whether scores of its own rows have been published. An `author_file` implies it.
+    has_published_scores: bool = False
     # How the paper ran its models, which a run must match to stand beside its table.
     paper_rows: int | None = None
     paper_lengths: tuple[int, ...] = ()
     paper_cuts_prompts: bool = False
     paper_retrieves: bool = False
+    paper_uses_chat_api: bool = False
+    paper_skips_long_rows: bool = False
+    paper_limits_replies: bool = True
+    # The values of its rows' labels, in the order of the paper's table.
+    label_order: tuple[str, ...] = ()
     # The suite whose mean at each length is the paper's score, and the bar for its effective length.
     headline_suite: str | None = None
     threshold: float | None = None

@@ -2,13 +2,14 @@
 
 import fnmatch
 import hashlib
+import json
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Protocol
+from typing import IO, Any, Protocol
 
 from hayrick.schemas.errors import HayrickError, InputError, unknown_name
 from hayrick.schemas.lengths import length_label
@@ -29,7 +30,7 @@ class DatasetFiles(Protocol):
         """The hash that the file is stored under, where that is known without reading it."""
 
     def repo_and_commit(self) -> tuple[str | None, str | None]:
-        """What may be said in public of where the files are."""
+        """The Hub repository and commit of the files; None for a folder, whose path is private."""
 
 
 @dataclass(frozen=True)
@@ -93,16 +94,20 @@ class StoredDataset:
             raise InputError(f"{self.location} has none of those tasks at those lengths. Ask for others.")
         return names
 
-    def rows(self, config: str) -> Iterator[Row]:
-        for shard in self.manifest.configs[config].shards:
-            yield from self.shard_rows(shard)
+    def rows(self, config: str, lengths: Sequence[int] | None = None) -> Iterator[Row]:
+        """The rows of a config. Of an imported one, `lengths` keeps only the rows in those length bins."""
+        record = self.manifest.configs[config]
+        for shard in record.shards:
+            if lengths is None or record.length:
+                yield from self.shard_rows(shard)
+            else:
+                yield from (Row(**fields) for fields in self._records(shard, lengths))
 
-    def ids(self, config: str) -> Iterator[str]:
-        from hayrick.system.parquet import ParquetRows
-
-        for shard in self.manifest.configs[config].shards:
-            with self.reading(shard, partly=True) as file:
-                yield from (row["id"] for row in ParquetRows(file).read(columns=["id"]))
+    def ids(self, config: str, lengths: Sequence[int] | None = None) -> Iterator[str]:
+        """The ids of the rows that `rows` gives, read without their contexts."""
+        record = self.manifest.configs[config]
+        for shard in record.shards:
+            yield from (row["id"] for row in self._records(shard, None if record.length else lengths, ["id"]))
 
     def shard_rows(self, shard: ShardRecord) -> Iterator[Row]:
         from hayrick.store.shards import read_rows
@@ -112,7 +117,10 @@ class StoredDataset:
 
     @contextmanager
     def reading(self, shard: ShardRecord, *, partly: bool = False) -> Iterator[IO[bytes]]:
-        """A shard whose bytes are the manifest's. Read `partly`, the Hub's hash and page checksums do."""
+        """Open a shard, after checking its SHA-256 against the manifest.
+
+        With `partly`, a Hub file is not downloaded for that: its listed hash and page checksums serve.
+        """
         from hayrick.system.parquet import READ_ERRORS
 
         is_vouched = (
@@ -135,6 +143,18 @@ class StoredDataset:
                 f"{remedy} `hayrick verify` lists all damage."
             ) from None
 
+    def _records(
+        self, shard: ShardRecord, bins: Sequence[int] | None, columns: Sequence[str] | None = None
+    ) -> Iterator[dict[str, Any]]:
+        from hayrick.system.parquet import ParquetRows
+
+        with self.reading(shard, partly=True) as file:
+            parquet, indices = ParquetRows(file), None
+            if bins is not None:
+                found = (json.loads(row["metadata"]) for row in parquet.read(columns=["metadata"]))
+                indices = [index for index, one in enumerate(found) if one.get("length_bin") in bins]
+            yield from parquet.read(indices, columns=columns)
+
     def _tasks_named(self, pattern: str) -> set[str]:
         from hayrick.generators.registry import suites
 
@@ -150,7 +170,7 @@ class StoredDataset:
 
 @contextmanager
 def local_copy(files: DatasetFiles, path: str) -> Iterator[IO[bytes]]:
-    """For a file that is read twice, and must not be downloaded twice."""
+    """Open a file for reading more than once. A remote one is downloaded to a temporary file."""
     with files.open(path) as file:
         if isinstance(files, LocalFiles):
             yield file
