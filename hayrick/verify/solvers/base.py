@@ -6,20 +6,12 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from hayrick.solving import Place as Place
+from hayrick.solving import UnsoundError as UnsoundError
+
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 Args = Mapping[str, Any]
-
-
-class UnsoundError(Exception):
-    """The prompt has no answer, or more than one. The message says why."""
-
-
-class Place(NamedTuple):
-    """Character offsets in the context; `end` is exclusive."""
-
-    start: int
-    end: int
 
 
 class Prompt(NamedTuple):

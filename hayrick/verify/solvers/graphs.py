@@ -1,9 +1,11 @@
 """A node's parents, and the nodes at one distance from it, among lines `A -> B`."""
 
 import re
+from functools import partial
 
 import numpy as np
 
+from hayrick.solving import nodes_at_distance
 from hayrick.verify.solvers.base import Args, Place, Prompt, Solution, UnsoundError, whole_number
 
 _NODE = re.compile(r"\b[a-z]{3}-[0-9]{3}\b")
@@ -58,10 +60,10 @@ class _Graph:
 
 def solve_parents(prompt: Prompt, args: Args) -> Solution:
     graph = _Graph(prompt)
-    edges = graph.step({graph.asked()}, forwards=False)
-    if not edges:
+    parents, read = nodes_at_distance(graph.asked(), 1, partial(graph.step, forwards=False))
+    if not parents:
         raise UnsoundError(f"{graph.asked()} has no parents")
-    return Solution(sorted(edges.values()), list(edges), ordered=False)
+    return Solution(parents, read, ordered=False)
 
 
 def solve_bfs(prompt: Prompt, args: Args) -> Solution:
@@ -69,16 +71,10 @@ def solve_bfs(prompt: Prompt, args: Args) -> Solution:
     # A user's wording may state it in another way.
     stated = _DISTANCE.search(graph.words)
     distance = int(stated[1]) if stated else whole_number(args, "distance", 1)
-    layer, reached = {graph.asked()}, {graph.asked()}
-    read: list[Place] = []
-    for _ in range(distance):
-        edges = graph.step(layer, forwards=True)
-        read += edges
-        layer = set(edges.values()) - reached
-        reached |= layer
-        if not layer:
-            raise UnsoundError(f"no node is at distance {distance} from {graph.asked()}")
-    return Solution(sorted(layer), read, ordered=False)
+    nodes, read = nodes_at_distance(graph.asked(), distance, partial(graph.step, forwards=True))
+    if not nodes:
+        raise UnsoundError(f"no node is at distance {distance} from {graph.asked()}")
+    return Solution(nodes, read, ordered=False)
 
 
 SOLVERS = {"graph_parents": solve_parents, "graph_bfs": solve_bfs}

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from hayrick.solving import numbered_reply
 from hayrick.verify.solvers.base import Args, Place, Prompt, Solution, UnsoundError, whole_number
 
 _USER, _ASSISTANT = "User: ", "\n\nAssistant: "
@@ -36,9 +37,8 @@ def solve_turn_recall(prompt: Prompt, args: Args) -> Solution:
     turns = list(re.compile(f"{re.escape(_USER + request[0])}{_ASSISTANT}(.+)").finditer(context, start))
     if len({turn[1] for turn in turns}) != replies:
         raise UnsoundError(f"the request does not have {replies} different replies")
-    if not 1 <= int(number[1]) <= replies:
-        raise UnsoundError(f"reply {number[1]} is asked for, but there are {replies}")
-    return Solution([f"{code[0]} {turns[int(number[1]) - 1][1]}"], [Place(*turn.span()) for turn in turns])
+    reply = numbered_reply([turn[1] for turn in turns], int(number[1]))
+    return Solution([f"{code[0]} {reply}"], [Place(*turn.span()) for turn in turns])
 
 
 def _asked(prompt: Prompt, pattern: re.Pattern[str]) -> re.Match[str]:
