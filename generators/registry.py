@@ -16,6 +16,7 @@ from hayrick.schemas.errors import InputError, unknown_name
 from hayrick.schemas.spec import Edition
 
 DEFAULT_SUITE = "ruler"
+EVERY_TASK = ("all", "*")
 _FAMILY_PACKAGE = "hayrick.generators.families"
 BENCHMARKS: Mapping[str, Benchmark] = Definitions("hayrick.generators.benchmarks", "BENCHMARKS")
 TASKS: Mapping[str, Family] = Definitions(_FAMILY_PACKAGE, "TASKS")
@@ -31,6 +32,8 @@ class Selection(NamedTuple):
     imported: list[str]
     # Asked for one by one, rather than through a suite or glob.
     named: set[str]
+    # Asked for only by a pattern of EVERY_TASK, which takes in more tasks with each release.
+    only_through_all: set[str]
 
 
 def families() -> dict[str, type[Family]]:
@@ -112,11 +115,13 @@ def select_tasks(patterns: Sequence[str], edition: Edition, custom: Mapping[str,
     aliases = {task.task: key for key, task in imported.items() if task.task not in generated}
     keys = {name: name for name in [*generated, *imported]} | aliases
     chosen: list[str] = []
+    required: set[str] = set()
     for pattern in patterns:
         found = groups.get(pattern) or [keys[name] for name in keys if fnmatch.fnmatchcase(name, pattern)]
         if not found:
             raise unknown_name("task", pattern, [*groups, *generated, *imported])
         chosen += found
+        required.update(() if pattern in EVERY_TASK else found)
     if not chosen:
         raise InputError("--tasks names no task. Run `hayrick tasks` to see them.")
     for name in [*custom, *chosen]:
@@ -125,6 +130,7 @@ def select_tasks(patterns: Sequence[str], edition: Edition, custom: Mapping[str,
         generated={name: generated[name] for name in chosen if name in generated},
         imported=[name for name in dict.fromkeys(chosen) if name in imported],
         named={keys[pattern] for pattern in patterns if pattern in keys},
+        only_through_all=set(chosen) - required,
     )
 
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from hayrick.api.plans import plan_spec
 from hayrick.api.specs import BuildOptions, check_option_names, make_spec
 from hayrick.export.card import card_files
 from hayrick.pipeline.building import BuildResult, measure_plan, run_plan
 from hayrick.pipeline.estimates import BuildSize
+from hayrick.pipeline.outdated import keep_or_refresh_outdated
 from hayrick.pipeline.planning import BuildPlan
-from hayrick.pipeline.rebuilding import plan_spec
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.options import Lengths, Location, Names
 from hayrick.schemas.spec import BuildSpec
@@ -90,7 +91,8 @@ def _plan(spec: BuildSpec, out: Location, refresh: bool, *, download: bool = Tru
     folder = OutputFolder(Path(out).absolute())
     held = folder.manifest()
     plan = plan_spec(spec, download=download, held=held.tokenizer if held else None)
-    plan.meet_older_rows(folder, refresh=refresh)
+    if held:
+        keep_or_refresh_outdated(plan, folder, held, refresh=refresh)
     return plan
 
 

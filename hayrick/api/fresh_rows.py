@@ -4,8 +4,8 @@ import operator
 from collections.abc import Iterator
 from typing import Any, Unpack
 
+from hayrick.api.plans import plan_spec
 from hayrick.api.specs import BuildOptions, make_spec
-from hayrick.pipeline.rebuilding import plan_spec
 from hayrick.pipeline.recipes import GeneratedRecipe, Recipe
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.manifest import digest

@@ -33,7 +33,7 @@ CardFiles = Callable[[Manifest], dict[str, bytes]]
 @dataclass(frozen=True)
 class BuildResult:
     folder: Path
-    # Of the whole folder. None after one part of a job array, which leaves the manifest to a last plain run.
+    # The manifest of the whole folder. None after one part of a job array, which writes none.
     manifest: Manifest | None
     # The shards that this run wrote, and those it found finished.
     built: list[ShardRecord]
@@ -47,11 +47,12 @@ class BuildResult:
     pushed: str | None = None
 
 
-def measure_plan(plan: BuildPlan, out: Path) -> BuildSize:
-    """What a build would make. Nothing is written."""
+def measure_plan(plan: BuildPlan, out: Path, shard: tuple[int, int] | None = None) -> BuildSize:
+    """Return what a build would make, or raise if the folder cannot take it. Nothing is written."""
     folder = OutputFolder(out.absolute())
-    folder.check_accepts(plan.inputs, outdated=plan.refreshed)
-    return _Work(plan, folder, by_size=True).estimate()
+    held = folder.manifest()
+    folder.check_accepts(held, plan.inputs, outdated=plan.refreshed)
+    return _Work(plan, folder, held, shard, by_size=True).estimate()
 
 
 def run_plan(
@@ -63,6 +64,7 @@ def run_plan(
     shard: tuple[int, int] | None = None,
     cluster: str | None = None,
 ) -> BuildResult:
+    """Build the plan into `out`. With `shard`, build one part of a job array and write no manifest."""
     if workers is not None and workers < 1:
         raise InputError(f"--workers {workers} would do nothing. Pass 1 or more.")
     if shard and not (shard[1] > 0 and 0 <= shard[0] <= shard[1]):
@@ -71,20 +73,17 @@ def run_plan(
         )
     folder = OutputFolder(out.absolute())
     try:
-        folder.check_accepts(plan.inputs, outdated=plan.refreshed)
-        _Work(plan, folder, shard, by_size=True).estimate().check_fits(out)
-        with claim(
-            folder.state, f"part-{shard[0]}-of-{shard[1]}" if shard else WHOLE, partial(_enter, plan, folder)
-        ):
-            # Another build may have finished while this one waited.
-            work = _Work(plan, folder, shard)
+        measure_plan(plan, out, shard).check_fits(out)
+        part = f"part-{shard[0]}-of-{shard[1]}" if shard else WHOLE
+        with claim(folder.state, part, partial(_prepare_folder, plan, folder)) as held:
+            work = _Work(plan, folder, held, shard)
             try:
                 work.run(workers or usable_cores(), cluster)
             except InputError:
                 if not shard:
-                    folder.set_aside_unlisted()
+                    folder.set_aside_unlisted(held)
                 raise
-            manifest = None if shard else work.publish(card_files)
+            manifest = None if shard else work.write_manifest(card_files)
     except PermissionError as error:
         raise InputError(f"Cannot write to {error.filename}. Choose another --out.") from None
     except OSError as error:
@@ -94,29 +93,35 @@ def run_plan(
     return work.result(manifest)
 
 
-def _enter(plan: BuildPlan, folder: OutputFolder, is_shared: bool) -> None:
-    folder.check_accepts(plan.inputs, outdated=plan.refreshed, is_in_use=is_shared)
-    folder.recover_manifest()
+def _prepare_folder(plan: BuildPlan, folder: OutputFolder, is_in_use: bool) -> Manifest | None:
+    """Check the folder again under its lock, since another build may have run, and return its manifest."""
+    held = folder.manifest()
+    folder.check_accepts(held, plan.inputs, outdated=plan.refreshed, is_in_use=is_in_use)
+    if held:
+        folder.recover_manifest(held)
     folder.note_inputs(plan.inputs)
-    if not is_shared:
+    if not is_in_use:
         folder.clear_partial()
+    return held
 
 
 class _Work:
-    """A plan's shard jobs, set against what the folder already holds."""
+    """A plan's shard jobs, sorted into those that the folder holds already and those still to run."""
 
     def __init__(
         self,
         plan: BuildPlan,
         folder: OutputFolder,
+        held: Manifest | None,
         shard: tuple[int, int] | None = None,
         *,
         by_size: bool = False,
     ) -> None:
-        """`by_size` takes a shard of the right size for whole, which does for an estimate."""
-        self._plan, self._folder = plan, folder
-        self._earlier = folder.manifest()
-        self._jobs = [job for recipe in plan.recipes for job in shard_jobs(self._grown(recipe), folder)]
+        """`held` is the folder's manifest. An estimate checks shards `by_size`, without hashing them."""
+        self._plan, self._folder, self._earlier = plan, folder, held
+        self._jobs = [
+            job for recipe in plan.recipes for job in shard_jobs(self._with_held_rows(recipe), folder)
+        ]
         if shard:
             self._jobs = sorted(self._jobs, key=lambda job: (-job.tokens, job.path))[
                 shard[0] % shard[1] :: shard[1]
@@ -148,7 +153,7 @@ class _Work:
     def run(self, workers: int, cluster: str | None) -> None:
         if not self._pending:
             return
-        self._folder.set_aside_unlisted([job.path for job in self._pending])
+        self._folder.set_aside_unlisted(self._earlier, [job.path for job in self._pending])
         with ExitStack() as stack:
             remote = None
             if cluster:
@@ -162,10 +167,11 @@ class _Work:
                     self._built[job.path] = record
                     advance(job.tokens)
             else:
-                done = run_jobs(run_job, jobs, workers, affinity=_pools_used, on_progress=advance)
+                done = run_jobs(run_job, jobs, workers, affinity=_filler_kind, on_progress=advance)
                 self._built.update((job.path, record) for job, record in done)
 
-    def publish(self, card_files: CardFiles) -> Manifest:
+    def write_manifest(self, card_files: CardFiles) -> Manifest:
+        """Write the manifest and card of all that the folder now holds."""
         shards: dict[str, list[ShardRecord]] = {}
         records = self._records()
         for job in self._jobs:
@@ -181,7 +187,7 @@ class _Work:
             self._folder.write_manifest(manifest)
         for path, content in files.items():
             write_if_changed(self._folder.root / path, content)
-        self._folder.set_aside_unlisted()
+        self._folder.set_aside_unlisted(manifest)
         self._folder.clear_partial()
         if damaged := self._folder.damaged_configs(manifest):
             how = ", with --refresh if their generator is outdated" if outdated_tasks(manifest) else ""
@@ -212,8 +218,9 @@ class _Work:
         )
 
     def _merged(self, configs: dict[str, ConfigRecord]) -> Manifest:
-        """A manifest that gains nothing stays as it is, so that the release that wrote it still reads it."""
+        """Return the folder's manifest with these configs added."""
         earlier = self._earlier
+        # A manifest that gains nothing stays as it is, so that the release that wrote it still reads it.
         if earlier and earlier.hayrick_version != VERSION and configs.items() <= earlier.configs.items():
             return earlier
         parent = self._plan.parent
@@ -228,8 +235,8 @@ class _Work:
     def _records(self) -> dict[str, ShardRecord]:
         return self._reused | self._built
 
-    def _grown(self, recipe: Recipe) -> Recipe:
-        """Asking for fewer rows than the folder has keeps them all."""
+    def _with_held_rows(self, recipe: Recipe) -> Recipe:
+        """Raise a recipe's rows to as many as the folder holds, so that asking for fewer removes none."""
         held = self._earlier.configs.get(recipe.config) if self._earlier else None
         if held and isinstance(recipe, GeneratedRecipe) and held.rows > recipe.rows:
             self._plan.expected.pop(recipe.config, None)
@@ -237,8 +244,8 @@ class _Work:
         return recipe
 
 
-def _pools_used(job: ShardJob) -> str | None:
-    """Jobs that price the same pieces are best run by the same worker."""
+def _filler_kind(job: ShardJob) -> str | None:
+    """Name the filler that a job must price. Jobs with the same filler are best run by the same worker."""
     if isinstance(job.recipe, GeneratedRecipe) and job.recipe.haystack is Noise:
         return None
     task = job.recipe.task

@@ -21,23 +21,23 @@ from hayrick.store.folder import OutputFolder
 log = logging.getLogger(__name__)
 
 _CONNECT_SECONDS = 5
-# Under Slurm, workers may wait in the queue. Past this, waiting is taken for a hang.
+# Under Slurm, workers may wait in the queue. A cluster with no worker for this long has failed.
 WORKERLESS_SECONDS = 600
 _POLL_SECONDS = 0.1
 _one_at_a_time = threading.Lock()
 
 
 class Cluster:
-    def __init__(self, client: Any, address: str, witness: Path) -> None:
-        self._client, self._address, self._witness = client, address, witness
+    def __init__(self, client: Any, address: str, marker: Path) -> None:
+        self._client, self._address, self._marker = client, address, marker
 
     def run(self, jobs: Sequence[ShardJob]) -> Iterator[tuple[ShardJob, ShardRecord]]:
-        """Dask runs a dead worker's jobs again on another."""
+        """Yield each job with its shard as it finishes. Dask runs a dead worker's jobs again on another."""
         from distributed import KilledWorker
 
-        # Sent as bytes, so that the scheduler need not load a tokenizer, and a worker's refusal is an answer.
+        # Jobs go as bytes, so that only a worker that has passed its checks loads their tokenizer.
         pending = {
-            self._client.submit(_run_shared, pickle.dumps(job), self._witness, VERSION, pure=False): job
+            self._client.submit(_run_on_worker, pickle.dumps(job), self._marker, VERSION, pure=False): job
             for job in jobs
         }
         last_worker = time.monotonic()
@@ -73,17 +73,17 @@ def connect(address: str, folder: OutputFolder) -> Iterator[Cluster]:
             f"No Dask scheduler answers at {address} ({error}). Pass the one that `dask scheduler` prints."
         ) from None
     # Only a worker that shares the folder can see this file.
-    with client, folder.writing(uuid.uuid4().hex) as witness:
-        witness.touch()
+    with client, folder.writing(uuid.uuid4().hex) as marker:
+        marker.touch()
         if not client.nthreads():
             log.info("Waiting for workers to join %s.", address)
-        yield Cluster(client, address, witness)
+        yield Cluster(client, address, marker)
 
 
-def _run_shared(job: bytes, witness: Path, version: str) -> ShardRecord:
-    if not witness.exists():
+def _run_on_worker(job: bytes, marker: Path, version: str) -> ShardRecord:
+    if not marker.exists():
         raise InputError(
-            f"A worker on {socket.gethostname()} does not share the output folder {witness.parents[2]}. "
+            f"A worker on {socket.gethostname()} does not share the output folder {marker.parents[2]}. "
             "Put --out on a file system that every worker mounts at the same path."
         )
     if version != VERSION:

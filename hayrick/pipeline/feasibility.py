@@ -1,10 +1,10 @@
 """Checks that generated rows can be made at all, cheap enough to run before every build."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cached_property
 
 from hayrick.generators.needle_family import NeedleFamily
-from hayrick.generators.rows import RowMaker
 from hayrick.pipeline.recipes import GeneratedRecipe
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.lengths import length_label
@@ -13,29 +13,125 @@ log = logging.getLogger(__name__)
 
 # The placeholders that state what is asked. A wording needs one of those that vary by row.
 _QUERY_FIELDS = (("query", "input", "func_call", "prefix"), ("ordinal", "rank"))
-# No generated puzzle needs this many times what the largest of its task's first does, plus this many tokens.
-_FIRST_ROWS, _SPREAD, _MARGIN = 6, 1.5, 256
-# Should a later generated row not fit after all, it stops the build with the same advice.
+# Only a task's first rows are measured if the length is ample: 1.5 times their need, plus 256 tokens.
+_FIRST_ROWS, _AMPLE_FACTOR, _AMPLE_MARGIN = 6, 1.5, 256
+# Otherwise this many are. A later row that does not fit stops the build with the same advice.
 _MOST_MEASURED_ROWS = 500
+# Puzzles grow up to this length, so a task that fits a shorter one may not fit the next.
+_FULL_SIZE_LENGTH = 4096
 
 
-def check_feasible(recipes: Sequence[GeneratedRecipe]) -> None:
-    shortest = {recipe.key: recipe for recipe in sorted(recipes, key=lambda recipe: -recipe.length)}
-    for recipe in shortest.values():
-        _check_wording(recipe.maker().sketch())
-    _warn_of_short_replies(recipes)
-    # Sizes jump at 4k, so a task that fits one length may yet miss the next.
-    doubtful = [recipe for recipe in recipes if recipe.length <= 4096 or shortest[recipe.key] is recipe]
-    first_needs = [(_first_need(recipe), recipe) for recipe in doubtful]
+def feasible_recipes(recipes: Sequence[GeneratedRecipe], optional: Collection[str]) -> list[GeneratedRecipe]:
+    """Return the recipes whose rows fit their length. Only those of `optional` tasks may be left out."""
+    trials = [_Trial(recipe) for recipe in sorted(recipes, key=lambda recipe: recipe.length)]
+    by_task: dict[str, list[_Trial]] = {}
+    for trial in trials:
+        by_task.setdefault(trial.recipe.key, []).append(trial)
+    for shortest, *_ in by_task.values():
+        shortest.check_wording()
+    if cramped := {trial.recipe.key: None for trial in trials if trial.has_short_reply()}:
+        log.warning(
+            "max_new_tokens is below the usual reply room of %s: answers may not fit.", ", ".join(cramped)
+        )
+    _refuse_short_lengths([group for key, group in by_task.items() if key not in optional])
+    left_out = [config for key, group in by_task.items() if key in optional for config in _too_short(group)]
+    if len(left_out) == len(recipes):
+        _refuse_short_lengths(list(by_task.values()))
+    if left_out:
+        log.warning(
+            "Left out of `all`, as the length is too short for the task: %s. "
+            "`hayrick tasks --tokenizer NAME` lists least lengths.",
+            ", ".join(left_out),
+        )
+    return [recipe for recipe in recipes if recipe.config not in left_out]
+
+
+class _Trial:
+    """Draws a few puzzles of one recipe, to see whether its rows can be made."""
+
+    def __init__(self, recipe: GeneratedRecipe) -> None:
+        self.recipe, self._maker = recipe, recipe.maker()
+        self._sketch = self._maker.sketch()
+        self._row_limit = self._maker.family.row_limit(self._maker.materials)
+
+    @cached_property
+    def first_rows_need(self) -> int:
+        """The most tokens that one of the first rows takes without filler."""
+        first_rows = self._sketch.first_rows(min(self.recipe.rows, _FIRST_ROWS))
+        return max(map(self._sketch.needed_length, first_rows))
+
+    def least_length(self, advised: int = 0) -> int:
+        """The recipe's length if its rows fit that or surely fit `advised`; else the least that they fit."""
+        length, rows, need = self.recipe.length, self.recipe.rows, self.first_rows_need
+        if self._row_limit is None:
+            if need <= length and need * _AMPLE_FACTOR + _AMPLE_MARGIN < max(length, advised):
+                return length
+            rows = min(rows, _MOST_MEASURED_ROWS)
+        elif rows > self._row_limit:
+            raise InputError(
+                f"{self.recipe.key} has only {self._row_limit} questions in its source. "
+                f"Pass --samples {self._row_limit} or fewer, or a larger source."
+            )
+        # A source's documents can be of any size, so all of its rows are measured.
+        return self._maker.least_length(range(rows))
+
+    def has_short_reply(self) -> bool:
+        maker = self._maker
+        is_set = maker.settings.max_new_tokens or maker.task.max_new_tokens
+        return bool(is_set) and maker.reply_tokens < maker.family.reply_tokens(maker.length, maker.stock)
+
+    def check_wording(self) -> None:
+        """Refuse a wording that misspells a placeholder or never says what is asked."""
+        sketch, task = self._sketch, self.recipe.task
+        wording, first = task.wording, sketch.puzzle(0).fields
+        wording.check_placeholders(
+            task.task, ["context", *first], has_needles=isinstance(sketch.family, NeedleFamily)
+        )
+        if wording.needle and task.language not in (None, "en") and sketch.family.word_lists():
+            log.warning(
+                "The keys or values of %s are English words. For a task without English, "
+                "define one whose type_needle_k and type_needle_v are numbers or uuids.",
+                task.task,
+            )
+        for names in _QUERY_FIELDS:
+            if all(f"{{{name}}}" in wording.template for name in names if name in first):
+                continue
+            samples = [sketch.puzzle(index).fields for index in sketch.first_rows(_FIRST_ROWS)]
+            varying = [f"{{{name}}}" for name in names if len({sample.get(name) for sample in samples}) > 1]
+            if varying and not any(placeholder in wording.template for placeholder in varying):
+                raise InputError(
+                    f"The wording of {task.task} never says what is asked. Put {varying[0]} in its template."
+                )
+
+
+def _too_short(trials: Sequence[_Trial]) -> list[str]:
+    """The configs that cannot hold their rows, among one task's trials in order of length."""
+    configs, has_fitted = [], False
+    for trial in trials:
+        length = trial.recipe.length
+        if has_fitted and length > _FULL_SIZE_LENGTH:
+            break
+        has_fitted = trial.first_rows_need <= length and trial.least_length() == length
+        if not has_fitted:
+            configs.append(trial.recipe.config)
+    return configs
+
+
+def _refuse_short_lengths(tasks: Sequence[Sequence[_Trial]]) -> None:
+    """Raise if a length is too short for one of these tasks, each given as its trials in order of length."""
+    doubtful = [
+        trial
+        for trials in tasks
+        for trial in trials
+        if trial is trials[0] or trial.recipe.length <= _FULL_SIZE_LENGTH
+    ]
     too_short: dict[str, tuple[int, int]] = {}
     advised = 0
     # Largest first: once a length is to be advised, tasks that surely fit it need no measuring.
-    for first_need, recipe in sorted(first_needs, key=lambda pair: -pair[0]):
-        has_room = (
-            first_need * _SPREAD + _MARGIN < max(recipe.length, advised) and first_need <= recipe.length
-        )
-        if recipe.key not in too_short and (least := _least_length(recipe, has_room)) > recipe.length:
-            too_short[recipe.key] = (recipe.length, least)
+    for trial in sorted(doubtful, key=lambda trial: -trial.first_rows_need):
+        key, length = trial.recipe.key, trial.recipe.length
+        if key not in too_short and (least := trial.least_length(advised)) > length:
+            too_short[key] = (length, least)
             advised = max(advised, least)
     if too_short:
         length = min(length for length, _ in too_short.values())
@@ -44,57 +140,3 @@ def check_feasible(recipes: Sequence[GeneratedRecipe]) -> None:
             f"Length {length_label(length)} is too short for {needs}. Start --lengths at "
             f"{advised} or more, or keep less room for the reply."
         )
-
-
-def _first_need(recipe: GeneratedRecipe) -> int:
-    sketch = recipe.maker().sketch()
-    return max(map(sketch.needed_length, sketch.first_rows(min(recipe.rows, _FIRST_ROWS))))
-
-
-def _warn_of_short_replies(recipes: Sequence[GeneratedRecipe]) -> None:
-    makers = (
-        recipe.maker() for recipe in recipes if recipe.settings.max_new_tokens or recipe.task.max_new_tokens
-    )
-    cramped = {
-        maker.task.task: None
-        for maker in makers
-        if maker.reply_tokens < maker.family.reply_tokens(maker.length, maker.stock)
-    }
-    if cramped:
-        log.warning(
-            "max_new_tokens is below the usual reply room of %s: answers may not fit.", ", ".join(cramped)
-        )
-
-
-def _least_length(recipe: GeneratedRecipe, has_room: bool) -> int:
-    maker = recipe.maker()
-    limit = maker.family.row_limit(maker.materials)
-    if limit is not None and recipe.rows > limit:
-        raise InputError(
-            f"{recipe.key} has only {limit} questions in its source. Pass --samples {limit} or fewer, "
-            "or a larger source."
-        )
-    # A source's documents can be of any size, so each of its rows is measured.
-    if limit is None and has_room:
-        return recipe.length
-    return maker.least_length(range(recipe.rows if limit else min(recipe.rows, _MOST_MEASURED_ROWS)))
-
-
-def _check_wording(maker: RowMaker) -> None:
-    name, wording = maker.task.task, maker.task.wording
-    samples = [maker.puzzle(index).fields for index in maker.first_rows(_FIRST_ROWS)]
-    wording.check_placeholders(
-        name, ["context", *samples[0]], has_needles=isinstance(maker.family, NeedleFamily)
-    )
-    if wording.needle and maker.task.language not in (None, "en") and maker.family.word_lists():
-        log.warning(
-            "The keys or values of %s are English words. For a task without English, "
-            "define one whose type_needle_k and type_needle_v are numbers or uuids.",
-            name,
-        )
-    for fields in _QUERY_FIELDS:
-        varying = [f"{{{field}}}" for field in fields if len({sample.get(field) for sample in samples}) > 1]
-        if varying and not any(field in wording.template for field in varying):
-            raise InputError(
-                f"The wording of {name} never says what is asked. Put {varying[0]} in its template."
-            )

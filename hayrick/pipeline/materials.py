@@ -1,4 +1,4 @@
-"""Reading the outside text of generated tasks, once in each process."""
+"""Reading the corpus and QA sets that generated tasks draw on, once in each process."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -37,7 +37,7 @@ class SourceFiles:
         return Materials(corpus, qa_sets)
 
     def language(self, name: str) -> str:
-        """Of a source that this process has read. Those that Hayrick downloads are all English."""
+        """Detect the language of a source that this process has read. All downloads are English."""
         if self.records[name].origin != LOCAL:
             return "en"
         content = _read[name][1]
@@ -60,6 +60,7 @@ def read_source(name: str, path: Path | None, pinned: SourceRecord | None = None
 
 
 def remember_sources(paths: Mapping[str, Path], records: Mapping[str, SourceRecord]) -> None:
+    """Note where local sources are, so that `--from` and `verify` need no `--source` on this machine."""
     for name in paths.keys() & records.keys():
         for sha256 in records[name].files.values():
             remember(digest(["source", name, sha256]), str(paths[name]))

@@ -1,8 +1,8 @@
 """From a build spec to recipes. Whatever is wrong with the input shows here, before a row is written."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from hayrick.generators.family import Family
 from hayrick.generators.registry import BENCHMARKS, DEFAULT_SUITE, TASKS, define_task, select_tasks
 from hayrick.haystacks.prose import ENCYCLOPEDIA
 from hayrick.haystacks.words import word_list_hash
-from hayrick.pipeline.feasibility import check_feasible
+from hayrick.pipeline.feasibility import feasible_recipes
 from hayrick.pipeline.materials import (
     TEXT_SOURCES,
     SourceFiles,
@@ -18,7 +18,6 @@ from hayrick.pipeline.materials import (
     remember_sources,
 )
 from hayrick.pipeline.recipes import GeneratedRecipe, ImportRecipe, Recipe
-from hayrick.pipeline.versions import outdated_tasks, recipes_to_run
 from hayrick.schemas.errors import InputError, unknown_name
 from hayrick.schemas.manifest import Manifest, Parent, SourceRecord, TaskRecord, source_option
 from hayrick.schemas.spec import BuildSpec, Settings
@@ -26,7 +25,6 @@ from hayrick.schemas.tokenizer import Tokenizer, TokenizerRecord
 from hayrick.schemas.wording import Wording
 from hayrick.sources.licences import with_licence
 from hayrick.sources.wording_files import load_wordings
-from hayrick.store.folder import OutputFolder
 from hayrick.store.merging import Inputs
 from hayrick.tokenization import load_tokenizer
 
@@ -35,8 +33,11 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class BuildPlan:
+    """The recipes of one build, and what its manifest will say of their inputs."""
+
     settings: Settings
     tokenizer: Tokenizer
+    # The user's own files, by their names in --source.
     paths: Mapping[str, Path]
     recipes: list[Recipe] = field(default_factory=list)
     sources: dict[str, SourceRecord] = field(default_factory=dict)
@@ -45,7 +46,7 @@ class BuildPlan:
     missing: list[str] = field(default_factory=list)
     # Content hashes that the build must reproduce, by config.
     expected: dict[str, str] = field(default_factory=dict)
-    # Tasks whose rows in the output folder are of an older version, and are to give way.
+    # Tasks whose rows in the output folder are from an older generator, and will be replaced.
     refreshed: list[str] = field(default_factory=list)
     parent: Parent | None = None
 
@@ -60,34 +61,6 @@ class BuildPlan:
             tasks=dict(sorted((recipe.key, recipe.task) for recipe in self.recipes)),
         )
 
-    def meet_older_rows(self, folder: OutputFolder, *, refresh: bool) -> None:
-        """Leave the folder's outdated tasks as they are, or with `refresh` take on all of their configs."""
-        held, asked = folder.manifest(), self.inputs.tasks
-        outdated = [key for key in outdated_tasks(held) if key in asked] if held else []
-        if not (held and outdated):
-            return
-        # But for what a new version changes, the tasks must be the folder's.
-        folder.check_accepts(self.inputs, outdated=outdated)
-        if not refresh:
-            kept = {name: config for name, config in held.configs.items() if config.task in outdated}
-            if damaged := [
-                name for name, config in kept.items() if not all(map(folder.holds, config.shards))
-            ]:
-                raise InputError(
-                    f"Shards of {', '.join(damaged)} are damaged, and their generator has changed "
-                    "since. Restore "
-                    "them from a copy, or pass --refresh to build those tasks anew."
-                )
-            self.recipes = recipes_to_run(self.recipes, held, outdated, str(folder.root))
-            return
-        self.refreshed, planned = outdated, {recipe.config for recipe in self.recipes}
-        models = {recipe.key: recipe for recipe in self.recipes if isinstance(recipe, GeneratedRecipe)}
-        self.recipes += [
-            replace(models[config.task], length=config.length, rows=config.rows)
-            for name, config in held.configs.items()
-            if config.task in outdated and config.length and name not in planned
-        ]
-
     def declare_licences(self, licences: Mapping[str, str]) -> None:
         for name, licence in licences.items():
             keys = [key for key in self.sources if source_option(key) == name]
@@ -100,8 +73,12 @@ class BuildPlan:
         configs: Sequence[tuple[TaskRecord, int, int]],
         pinned: Manifest | None = None,
         language: str | None = None,
+        optional: Collection[str] = (),
     ) -> None:
-        """Add a recipe for each task, length and number of rows."""
+        """Add a recipe for each (task, length, rows). Sources must match their hashes in `pinned`.
+
+        An `optional` task is left out at a length that is too short for it. Any other raises.
+        """
         used = {name for task, _, _ in configs for name in task.sources}
         texts = {
             name: read_source(name, self.paths.get(name), pinned.sources[name] if pinned else None)
@@ -126,26 +103,26 @@ class BuildPlan:
             )
         if language and not any(recipe.task.language for recipe in recipes):
             log.warning("--language is for tasks on your own text or wording, and none is asked for.")
-        check_feasible(recipes)
-        self.recipes += recipes
+        self.recipes += feasible_recipes(recipes, optional)
         remember_sources(self.paths, texts)
 
     def add_imported(
         self,
         keys: Sequence[str],
         *,
-        required: Iterable[str],
+        required: Collection[str],
         truncate: int | None = None,
         pinned: Manifest | None = None,
         download: bool = True,
     ) -> None:
+        """Add a recipe for each imported task whose file is found. `plan_imports` explains the arguments."""
         if not keys:
             return
         from hayrick.pipeline.imports import plan_imports
 
         found = plan_imports(
             keys,
-            required=set(required),
+            required=required,
             settings=self.settings,
             sources=self.paths,
             truncate=truncate,
@@ -161,7 +138,10 @@ class BuildPlan:
 
 
 def plan_build(spec: BuildSpec, *, download: bool = True, held: TokenizerRecord | None = None) -> BuildPlan:
-    """Without `download`, imported benchmarks' large files are not fetched. `held` is the output folder's."""
+    """Plan a fresh build. `held` is the tokenizer of the dataset that it adds to, if any.
+
+    Without `download`, imported benchmarks are not fetched, and the plan serves only for an estimate.
+    """
     custom = {name: define_task(name, task.family, task.args) for name, task in spec.custom_tasks.items()}
     patterns = spec.tasks if spec.tasks is not None else list(custom) or [DEFAULT_SUITE]
     selection = select_tasks(patterns, spec.settings.edition, custom)
@@ -177,24 +157,25 @@ def plan_build(spec: BuildSpec, *, download: bool = True, held: TokenizerRecord 
     settings = spec.settings.model_copy(update={"chat_template": tokenizer.record.chat_template is not None})
     plan = BuildPlan(settings, tokenizer, paths)
 
-    outside = {
+    wordings_by_benchmark = {
         benchmark: load_wordings(benchmark, settings.edition, paths.get("prompts"))
         for benchmark in sorted({family.benchmark for family in selection.generated.values()})
     }
     tasks = []
     for name, family in selection.generated.items():
-        wordings, origin = outside[family.benchmark]
+        wordings, origin = wordings_by_benchmark[family.benchmark]
         wording = spec.custom_tasks[name].wording if name in custom else None
         sources = []
         if wording is None and origin and (wording := wordings.get(family.wording_key())):
             sources.append(f"prompts_{family.benchmark}")
             plan.sources[sources[0]] = origin
         has_corpus = settings.edition == "paper" or "essays" in paths
-        room = spec.custom_tasks[name].max_new_tokens if name in custom else None
-        tasks.append(task_record(name, family, wording, sources, has_corpus, room))
+        max_new_tokens = spec.custom_tasks[name].max_new_tokens if name in custom else None
+        tasks.append(task_record(name, family, wording, sources, has_corpus, max_new_tokens))
     plan.add_generated(
         [(task, length, spec.samples) for length in sorted(set(spec.lengths)) for task in tasks],
         language=spec.language,
+        optional=selection.only_through_all,
     )
     plan.add_imported(selection.imported, required=selection.named, truncate=spec.truncate, download=download)
     plan.declare_licences(spec.source_licences)
@@ -205,6 +186,7 @@ def plan_build(spec: BuildSpec, *, download: bool = True, held: TokenizerRecord 
 
 
 def checked_paths(sources: Mapping[str, Path]) -> dict[str, Path]:
+    """Return the --source paths as absolute ones, or raise for an unknown name or a missing file."""
     known = [*TEXT_SOURCES, *(name for name, benchmark in BENCHMARKS.items() if benchmark.tasks), "prompts"]
     for name, path in sources.items():
         if name not in known:
@@ -222,7 +204,7 @@ def task_record(
     has_corpus: bool = False,
     max_new_tokens: int | None = None,
 ) -> TaskRecord:
-    """`sources` names where a wording that is not ours came from."""
+    """Describe a generated task for the manifest. `sources` names the origin of a `wording` from a file."""
     is_custom = TASKS.get(name) != family or (wording is not None and not sources) or bool(max_new_tokens)
     sources = list(sources)
     word_lists = list(family.word_lists())

@@ -2,20 +2,20 @@
 
 import itertools
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from hayrick.generators.registry import define_task
+from hayrick.generators.registry import EVERY_TASK, define_task
 from hayrick.haystacks.words import word_list_hash
 from hayrick.pipeline.materials import recalled_sources
-from hayrick.pipeline.planning import BuildPlan, checked_paths, plan_build, task_record
+from hayrick.pipeline.planning import BuildPlan, checked_paths, task_record
 from hayrick.pipeline.recipes import ImportRecipe
 from hayrick.pipeline.versions import check_not_newer, outdated_tasks
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.manifest import Manifest, Parent, TaskRecord
 from hayrick.schemas.row import Row
 from hayrick.schemas.spec import BuildSpec, Settings
-from hayrick.schemas.tokenizer import Tokenizer, TokenizerRecord
+from hayrick.schemas.tokenizer import Tokenizer
 from hayrick.store.opening import open_dataset
 from hayrick.tokenization.rebuilding import tokenizer_for_rebuild
 
@@ -25,13 +25,11 @@ log = logging.getLogger(__name__)
 _DERIVED_FIELDS = ("task", "benchmark", "category", "metric", "sources", "word_lists")
 
 
-def plan_spec(spec: BuildSpec, *, download: bool = True, held: TokenizerRecord | None = None) -> BuildPlan:
-    """With `from_dataset`, the spec may alter that manifest's frame and sizes, but not its puzzles."""
-    if spec.from_dataset is None:
-        return plan_build(spec, download=download, held=held)
+def plan_from_dataset(location: str | Path, spec: BuildSpec, *, download: bool = True) -> BuildPlan:
+    """Plan a dataset's puzzles again. The spec may change the tokenizer, prompt, lengths and samples."""
     if spec.custom_tasks or spec.truncate:
         raise InputError("--from takes its tasks and --truncate from the manifest. Leave those out.")
-    stored = open_dataset(spec.from_dataset)
+    stored = open_dataset(location)
     manifest = stored.manifest
     settings = manifest.settings.model_copy(update=spec.settings.model_dump(exclude_unset=True))
     if (settings.seed, settings.edition) != (manifest.settings.seed, manifest.settings.edition):
@@ -48,6 +46,8 @@ def plan_spec(spec: BuildSpec, *, download: bool = True, held: TokenizerRecord |
         log.warning(
             "Newer generators exist for %s, so their puzzles differ from the dataset's.", ", ".join(outdated)
         )
+    named = [pattern for pattern in spec.tasks or () if pattern not in EVERY_TASK]
+    required = {manifest.configs[name].task for name in stored.select(named)} if named else set()
     plan = plan_rebuild(
         manifest,
         configs,
@@ -57,6 +57,7 @@ def plan_spec(spec: BuildSpec, *, download: bool = True, held: TokenizerRecord |
         lengths=spec.lengths if "lengths" in spec.model_fields_set else None,
         samples=spec.samples if "samples" in spec.model_fields_set else None,
         language=spec.language,
+        optional=asked - required if spec.tasks else (),
         download=download,
     )
     plan.declare_licences(spec.source_licences)
@@ -83,6 +84,7 @@ def plan_rebuild(
     lengths: Sequence[int] | None = None,
     samples: int | None = None,
     language: str | None = None,
+    optional: Collection[str] = (),
     download: bool = True,
 ) -> BuildPlan:
     """Plan these configs of a manifest. `lengths` and `samples` replace those of its generated tasks."""
@@ -94,14 +96,17 @@ def plan_rebuild(
         if config.length is None:
             imported.append(config.task)
             continue
-        task = tasks[config.task] = _todays_record(config.task, manifest)
+        task = tasks[config.task] = _current_record(config.task, manifest)
         plan.sources |= {name: manifest.sources[name] for name in task.sources}
         for length in lengths or [config.length]:
             generated[config.task, length] = samples or max(
                 config.rows, generated.get((config.task, length), 0)
             )
     plan.add_generated(
-        [(tasks[key], length, rows) for (key, length), rows in generated.items()], manifest, language
+        [(tasks[key], length, rows) for (key, length), rows in generated.items()],
+        manifest,
+        language,
+        optional,
     )
     plan.add_imported(imported, required=imported, pinned=manifest, download=download)
     if (plan.settings, tokenizer.record) == (manifest.settings, manifest.tokenizer):
@@ -130,8 +135,8 @@ def rebuilt_rows(
     return (row for index, row in enumerate(rows) if index in wanted)
 
 
-def _todays_record(key: str, manifest: Manifest) -> TaskRecord:
-    """The manifest's, once it is found sound; or its equal under a newer generator."""
+def _current_record(key: str, manifest: Manifest) -> TaskRecord:
+    """Return the manifest's record of a task, checked; or a fresh record if its generator is now newer."""
     task = manifest.tasks[key]
     family = define_task(key, task.family, task.args)
     check_not_newer(key, task, family.version, manifest)

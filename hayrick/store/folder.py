@@ -54,7 +54,7 @@ class OutputFolder:
         return self.state / "pushed-privately"
 
     def manifest(self) -> Manifest | None:
-        """The folder's, or its copy where it is lost or cut."""
+        """Read the folder's manifest, or its copy if the manifest is lost or cut. None in a new folder."""
         path = self.root / MANIFEST_FILE
         try:
             return Manifest.from_json(path.read_bytes(), str(path)) if path.is_file() else self._copy()
@@ -72,35 +72,41 @@ class OutputFolder:
         for path in (self.state / MANIFEST_FILE, self.root / MANIFEST_FILE):
             write_if_changed(path, manifest.to_json().encode())
 
-    def recover_manifest(self) -> None:
-        path, manifest = self.root / MANIFEST_FILE, self.manifest()
+    def recover_manifest(self, held: Manifest) -> None:
+        """Write `held` back if `manifest()` had to take it from the copy."""
+        path = self.root / MANIFEST_FILE
         with suppress(FileNotFoundError, InputError):
             Manifest.from_json(path.read_bytes(), "")
             return
-        if manifest:
-            log.warning("%s was lost or damaged, and is restored from its copy in %s.", path, self.state.name)
-            with suppress(FileNotFoundError):
-                path.replace(self.state / f"damaged-{MANIFEST_FILE}")
-            self.write_manifest(manifest)
+        log.warning("%s was lost or damaged, and is restored from its copy in %s.", path, self.state.name)
+        with suppress(FileNotFoundError):
+            path.replace(self.state / f"damaged-{MANIFEST_FILE}")
+        self.write_manifest(held)
 
     def check_loses_nothing(self, reused: Collection[str]) -> None:
-        """Without a manifest, a shard is safe only if it is `reused` or of an unfinished build."""
+        """Refuse a folder without a manifest, unless each shard is `reused` or of an unfinished build."""
         receipts = [] if (self.root / CARD_FILE).exists() else self._receipts()
         unfinished = {receipt.shard.path for receipt in receipts}
         if strays := sorted(self._shard_paths().difference(reused, unfinished)):
             raise InputError(
                 f"{self.root} has lost its {MANIFEST_FILE}, and this build would overwrite or hide "
-                "finished rows, "
-                f"such as {strays[0]}. Restore that file, or choose another --out."
+                f"finished rows, such as {strays[0]}. Restore that file, or choose another --out."
             )
 
     def check_accepts(
-        self, inputs: Inputs, *, is_in_use: bool = False, outdated: Collection[str] = ()
+        self,
+        held: Manifest | Inputs | None,
+        inputs: Inputs,
+        *,
+        is_in_use: bool = False,
+        outdated: Collection[str] = (),
     ) -> None:
-        """Refuse a folder that holds something else, or rows that these inputs could not have made."""
+        """Refuse a folder that holds something else, or rows that these inputs could not have made.
+
+        `held` is the folder's manifest, if it has one.
+        """
         if self.root.exists() and not self.root.is_dir():
             raise InputError(f"{self.root} is a file. Name a folder with --out.")
-        held: Manifest | Inputs | None = self.manifest()
         has_only_card = held is None and (self.root / CARD_FILE).exists()
         shards = self._shard_paths() if held is None else set()
         if has_only_card and not shards and not self.state.exists():
@@ -122,11 +128,11 @@ class OutputFolder:
             )
 
     def note_inputs(self, inputs: Inputs) -> None:
-        """What `check_accepts` goes by until there is a manifest."""
+        """Record a build's inputs, for `check_accepts` to compare with until there is a manifest."""
         write_if_changed(self.state / "inputs.json", inputs.model_dump_json().encode())
 
     def finished(self, fingerprint: str, listed: ShardRecord | None, *, by_size: bool) -> ShardRecord | None:
-        """This shard's record, if it is here and whole. `listed` is the manifest's at its path."""
+        """Return a shard's record if it is here and whole. `listed` is the manifest's record of its path."""
         receipt = self._receipt(fingerprint)
         # A downloaded or copied dataset has no receipts.
         shard = receipt.shard if receipt else listed if listed and listed.fingerprint == fingerprint else None
@@ -160,9 +166,8 @@ class OutputFolder:
             if receipt and _holds(spare, receipt.shard):
                 _move(spare, self.root / shard.path)
 
-    def set_aside_unlisted(self, among: Collection[str] | None = None) -> None:
+    def set_aside_unlisted(self, manifest: Manifest | None, among: Collection[str] | None = None) -> None:
         """Hide finished shards that the manifest does not list. A build that wants them finds them."""
-        manifest = self.manifest()
         listed = {shard.path for shard in manifest.shards} if manifest else set()
         unlisted = self._shard_paths() - listed
         if among is not None:
@@ -178,7 +183,7 @@ class OutputFolder:
                         (self.root / parent).rmdir()
 
     def damaged_configs(self, manifest: Manifest) -> list[str]:
-        """As far as file sizes tell."""
+        """The configs that have a shard missing or of the wrong size."""
         sizes = LocalFiles(self.root).sizes()
         configs = manifest.configs.items()
         return [name for name, config in configs if any(sizes.get(s.path) != s.size for s in config.shards)]
@@ -188,7 +193,7 @@ class OutputFolder:
         shutil.rmtree(self.state / "partial", ignore_errors=True)
 
     def _copy(self) -> Manifest | None:
-        """Only if it tells of the shards that are here: the folder may have been emptied or written over."""
+        """Read the manifest's copy, unless the folder has been emptied or written over since it was made."""
         try:
             copy = Manifest.from_json((self.state / MANIFEST_FILE).read_bytes(), "")
         except (OSError, InputError):

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -13,12 +14,15 @@ log = logging.getLogger(__name__)
 WHOLE = "whole"
 _POLL_SECONDS = 0.2
 
+Entered = TypeVar("Entered")
+
 
 @contextmanager
-def claim(state: Path, part: str, on_entry: Callable[[bool], None]) -> Iterator[None]:
+def claim(state: Path, part: str, on_entry: Callable[[bool], Entered]) -> Iterator[Entered]:
     """Hold the `WHOLE` folder, or one job array part of it, waiting for whoever is in the way.
 
     `on_entry` runs while no other build can enter, and is told whether any other part is at work.
+    What it returns is yielded.
     """
     locks = state / "locks"
     locks.mkdir(parents=True, exist_ok=True)
@@ -27,7 +31,7 @@ def claim(state: Path, part: str, on_entry: Callable[[bool], None]) -> Iterator[
         with FileLock(locks / "entry"):
             busy = {path.stem for path in locks.glob("*.held") if _is_held(path)}
             if not (busy if part == WHOLE else busy & {WHOLE, part}):
-                on_entry(bool(busy))
+                entered = on_entry(bool(busy))
                 own.acquire()
                 break
         if not has_waited:
@@ -35,7 +39,7 @@ def claim(state: Path, part: str, on_entry: Callable[[bool], None]) -> Iterator[
         has_waited = True
         time.sleep(_POLL_SECONDS)
     try:
-        yield
+        yield entered
     finally:
         own.release()
 

@@ -97,6 +97,7 @@ def test_a_second_build_adds_and_keeps_the_rest(build, out, tmp_path):
         ("--tokenizer missing/tokenizer.json", "no such file"),
         ("--chat-template", "no chat template"),
         ("--lengths 300", "too short for vt (least length"),
+        ("--tasks frontier --lengths 1k", "too short for"),
         ("--lengths 4k --max-new-tokens 16k", "too short for"),
         ("--lengths 32M", "limit of 16M"),
         ("--samples 0", "samples"),
