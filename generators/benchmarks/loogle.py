@@ -1,5 +1,6 @@
 """LooGLE. A record is a document with its questions (nested), or one question with its document (flat)."""
 
+import hashlib
 import re
 import reprlib
 from collections.abc import Iterator
@@ -13,7 +14,6 @@ from hayrick.generators.raw_values import (
     BrokenRecordError,
     RawRecord,
     as_text,
-    content_name,
     flat_texts,
     golds,
     is_blank,
@@ -156,7 +156,7 @@ def _item(task: LoogleTask, record: RawRecord, text: str, question: _Question) -
     )
     return ImportedItem(
         # Only the flat layout has ids, so a row is named after what both layouts say of it.
-        name=content_name(f"{title or text}\n{question.text}"),
+        name=hashlib.sha256(f"{title or text}\n{question.text}".encode()).hexdigest()[:10],
         text=text,
         fields={"question": question.text},
         answer=answer,

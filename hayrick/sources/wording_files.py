@@ -80,7 +80,7 @@ def _authors_wordings(
 
 
 def _text_sha256(path: Path) -> str:
-    """Hash a file's text and not its bytes, since Git on Windows checks the same file out with other line ends."""
+    """Of the text, since Git on Windows checks the same file out with other line ends."""
     return hashlib.sha256(read_text(path, limit=MAX_SETTINGS_TEXT).encode()).hexdigest()
 
 
@@ -118,7 +118,7 @@ def _find_in_folder(folder: Path, benchmark: str, file: AuthorFile) -> Path | No
 def _users_wordings(path: Path) -> dict[str, Wording]:
     content = read_mapping(path)
     if not content:
-        raise InputError(f"{path} holds no wording. Give it the key of a task's wording, with a `template`.")
+        raise InputError(f"{path} holds no wording. Give it a key such as `niah`, with a `template`.")
     wordings = {}
     place = str(path)
     try:
@@ -127,5 +127,6 @@ def _users_wordings(path: Path) -> dict[str, Wording]:
             wordings[key] = parse_wording(value)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
-    fallbacks = (pair for benchmark in BENCHMARKS.values() for pair in benchmark.wording_fallbacks.items())
-    return {key: wordings[other] for key, other in fallbacks if other in wordings} | wordings
+    if "niah" in wordings:
+        wordings.setdefault("niah_one", wordings["niah"])
+    return wordings
