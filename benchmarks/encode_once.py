@@ -21,7 +21,7 @@ def main(location: str) -> None:
         for row in dataset.rows(config):
             prompt = row.prompt
             started = time.process_time()
-            tokens += tokenizer.fast_count(prompt)
+            tokens += tokenizer.count(prompt)
             seconds += time.process_time() - started
     print(json.dumps([tokens, seconds]))
 

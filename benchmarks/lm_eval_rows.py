@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 from unittest import mock
 
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.spec import TokenizerSpec
 from hayrick.schemas.tokenizer import Tokenizer
 from hayrick.tokenization import load_tokenizer
@@ -32,7 +33,7 @@ NEEDLE_TASKS = {
 def generate(task: str, samples: int, loaded: Tokenizer) -> list[Any]:
     def tokenizer(text: str) -> Any:
         """The tokenizer's own library, behind the one call that lm-eval makes."""
-        return SimpleNamespace(input_ids=loaded.encode_prompt(text, ""))
+        return SimpleNamespace(input_ids=loaded.encode_prompt(Prompt(text)))
 
     sizes = {"tokenizer": tokenizer, "num_samples": samples, "max_seq_length": LENGTH}
     if task == "cwe":

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from hayrick.export import export_dataset
     from hayrick.hub import push
     from hayrick.schemas.errors import HayrickError, InputError
-    from hayrick.schemas.row import Row, to_messages
+    from hayrick.schemas.prompt import to_messages
+    from hayrick.schemas.row import Row
     from hayrick.schemas.spec import BuildSpec
     from hayrick.scoring import predict, score_files, score_reply
     from hayrick.verify import verify_dataset
@@ -53,7 +54,8 @@ _HOMES = {
     "api.building": ["build", "estimate_build", "rebuild"],
     "api.stored_rows": ["read_row"],
     "schemas.errors": ["HayrickError", "InputError"],
-    "schemas.row": ["Row", "to_messages"],
+    "schemas.prompt": ["to_messages"],
+    "schemas.row": ["Row"],
     "schemas.spec": ["BuildSpec"],
     "scoring": ["predict", "score_files", "score_reply"],
     "api.fresh_rows": ["get_row", "iter_rows", "to_dataset"],

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from hayrick.haystacks.arrays import string_array
-from hayrick.haystacks.layout import Haystack, Layout, Needle, Run, Segment
-from hayrick.haystacks.pools import NO_PIECES, Pieces, affordable, gather
+from hayrick.haystacks.layout import Haystack, Layout, Needle, Segment
+from hayrick.haystacks.pools import NO_PIECES, affordable, gather
 from hayrick.haystacks.randomness import Indices, Rng
 from hayrick.haystacks.stock import LazyPrices, Stock
 from hayrick.haystacks.weaving import MAX_GAP, place, place_apart, shorten, weave
@@ -24,9 +24,6 @@ _NEEDLE_LIKE = re.compile(r"\b(?:\w++(?:-\w++)++|[A-Z]{3,}+\b)|\d{5,}+", re.ASCI
 _WIDE_STOPS = tuple("。！？」』）")
 # In characters.
 _SHORTEST, _LONGEST = 8, 1500
-# The end of a word in text without spaces. Like a space, it hides what came before from what follows.
-_WORD_END = "[0-9A-Za-z\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff][，。！？；、：》”）」』]"
-_INNER_JOINT = re.compile(f". |{_WORD_END}")
 
 
 class Corpus:
@@ -36,12 +33,6 @@ class Corpus:
         self._text = text
         self.sentences = [piece for sentence in _sentences(" " + text) for piece in self._bounded(sentence)]
         self.strings = string_array(self.sentences)
-        # Whether some sentences meet without a space, so that a token may span two of them.
-        self.is_glued = not all(sentence.startswith(" ") for sentence in self.sentences)
-        # There, the tokens of a sentence without a joint, such as a row of dots, can hang on text far away.
-        self.is_jointless = np.array(
-            [self.is_glued and not _INNER_JOINT.search(sentence) for sentence in self.sentences]
-        )
 
     def mentions(self, words: Iterable[str]) -> bool:
         return any(word.lower() in self._needle_like for word in words)
@@ -69,10 +60,6 @@ class Essay(Haystack):
     corpus: Corpus
     from_the_start: bool
 
-    def can_be_priced(self, stock: Stock) -> bool:
-        spans_words = self.corpus.is_glued and stock.tokenizer.has_token_matching(_WORD_END)
-        return super().can_be_priced(stock) and not spans_words
-
     def lay(self, room: int, length: int, stock: Stock, rng: Rng) -> Layout:
         if not room:
             return Layout(weave(NO_PIECES, place(self.needles, NO_PIECES.offsets), " "))
@@ -86,30 +73,14 @@ class Essay(Haystack):
             if prices.sum() > room:
                 break
         fitting = min(affordable(prices, room), len(order) - 1)
-        pieces = _ChainedPieces(self.corpus, order[:fitting], prices[:fitting], stock)
+        pieces = gather(self.corpus.strings, order[:fitting])
         segments = weave(pieces, place_apart(self.needles, pieces.offsets), " ")
-        if self.corpus.is_jointless[order[:fitting]].any():
-            # Prices still choose the sentences, but these are left to the fitter to count.
-            segments = [segment.text if isinstance(segment, Run) else segment for segment in segments]
         if (gap := room - int(prices[:fitting].sum())) > MAX_GAP:
             rest = shorten(sentences[order[fitting]], gap, stock)
             segments.append(" " + rest.lstrip() if rest and isinstance(segments[-1], Needle) else rest)
         if any(needle.text.endswith(_WIDE_STOPS) for needle in self.needles):
             segments = _closed_up(segments)
         return Layout(segments, notes=[WRAPPED] if fitting > len(sentences) else [])
-
-
-class _ChainedPieces(Pieces):
-    """Sentences priced after their true predecessor, since in Chinese a token can span two of them."""
-
-    def __init__(self, corpus: Corpus, order: Indices, prices: Indices, stock: Stock) -> None:
-        super().__init__(*gather(corpus.strings, order), prices)
-        self._stock = stock
-
-    def inner_tokens(self, start: int, stop: int) -> int:
-        # The fitter counts the last sentence right after the first, which is not its predecessor.
-        pair = (self.text(start, start + 1), self.text(stop - 1, stop))
-        return int(self._prices[start + 1 : stop].sum() - _prices_after([pair], self._stock)[0])
 
 
 def _closed_up(segments: list[Segment]) -> list[Segment]:
@@ -124,16 +95,13 @@ def _closed_up(segments: list[Segment]) -> list[Segment]:
 
 def _lazy_prices(sentences: list[str], stock: Stock) -> LazyPrices:
     def find(indices: list[int]) -> Indices:
-        return _prices_after([(sentences[index - 1], sentences[index]) for index in indices], stock)
+        # In Chinese a token can span two sentences, so each is priced after the last word of the one before.
+        before = (sentences[index - 1] for index in indices)
+        anchors = [sentence[max(sentence.rfind(" ", 0, -2), 0) :] for sentence in before]
+        joined = [anchor + sentences[index] for anchor, index in zip(anchors, indices, strict=True)]
+        return stock.prices(joined) - stock.prices(anchors)
 
     return LazyPrices(np.fromiter(map(len, sentences), np.int64, len(sentences)), find)
-
-
-def _prices_after(pairs: list[tuple[str, str]], stock: Stock) -> Indices:
-    """What each pair's second sentence adds to its first, read from that one's last space."""
-    anchors = [first[max(first.rfind(" ", 0, -2), 0) :] for first, _ in pairs]
-    joined = [anchor + second for anchor, (_, second) in zip(anchors, pairs, strict=True)]
-    return stock.text_prices(joined) - stock.text_prices(anchors)
 
 
 def _sentences(text: str) -> Iterator[str]:

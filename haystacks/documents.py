@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from hayrick.haystacks.layout import Haystack, Layout, Needle, Run, Segment, capacity
+from hayrick.haystacks.layout import Haystack, Layout, Needle, Segment, capacity
 from hayrick.haystacks.pools import Shelf, affordable, running_totals
 from hayrick.haystacks.randomness import Indices, Rng
 from hayrick.haystacks.stock import LazyPrices, Stock
@@ -42,7 +42,6 @@ class Library:
 @dataclass
 class Documents(Haystack):
     name = "documents"
-    joints = (r"\d:",)
     disk_rate = 1.7
 
     needles: Sequence[Needle]
@@ -67,30 +66,21 @@ class Documents(Haystack):
             related = [_OPENING + document + _CLOSING for document in self.related]
             choice.fill(related, library, lambda: self.order(library, rng))
         order = rng.permutation(len(choice.pieces)).tolist()
-        return Layout(
-            self._number([choice.pieces[i] for i in order], [choice.prices[i] for i in order], stock),
-            choice.notes,
-        )
+        return Layout(self._numbered([choice.pieces[i] for i in order], stock), choice.notes)
 
-    def _number(self, pieces: list[str], prices: list[int], stock: Stock) -> list[Segment]:
-        numbers, number_prices = _numbers(stock).first(len(pieces) + len(self.needles))
+    def _numbered(self, pieces: list[str], stock: Stock) -> list[Segment]:
+        numbers = iter(_numbers(stock).first(len(pieces) + len(self.needles))[0])
         offsets = running_totals(np.fromiter(map(len, pieces), np.int64, len(pieces)))
         segments: list[Segment] = [_LABEL]
         start = 0
-        for gold_before, (stop, needle) in enumerate([*place(self.needles, offsets), (len(pieces), None)]):
-            # The very last document ends differently, so it is left to the fitter.
-            end = stop if needle else max(stop - 1, start)
-            headings = slice(start + gold_before, end + gold_before)
-            text = "".join(
-                itertools.chain.from_iterable(zip(numbers[headings], pieces[start:end], strict=True))
-            )
-            segments.append(Run(text, sum(prices[start:end]) + int(number_prices[headings].sum())))
+        for stop, needle in [*place(self.needles, offsets), (len(pieces), None)]:
+            if stop > start:
+                *texts, last = (
+                    number + piece for piece, number in zip(pieces[start:stop], numbers, strict=False)
+                )
+                segments += ["".join([*texts, last.removesuffix(_CLOSING)]), _CLOSING]
             if needle:
-                segments += [numbers[stop + gold_before] + _OPENING, needle, _CLOSING]
-            elif end < stop:
-                segments += [numbers[-1] + pieces[-1].removesuffix(_CLOSING), _CLOSING]
-            else:
-                segments.pop()
+                segments += [next(numbers) + _OPENING, needle, _CLOSING]
             start = stop
         return segments[:-1]
 
@@ -195,7 +185,6 @@ class _Choice:
         room = self._room - int(self._heading_prices(1)[0] + _prices([frame], self._stock)[0]) - 4
         if text := shorten(piece.removeprefix(_OPENING).removesuffix(_CLOSING), room, self._stock):
             self.pieces.append(_OPENING + text + _CLOSING)
-            self.prices += _prices(self.pieces[-1:], self._stock).tolist()
             self.notes.append(SHORTENED)
 
     def _heading_prices(self, count: int) -> Indices:
@@ -205,7 +194,7 @@ class _Choice:
 
 
 def _prices(pieces: Sequence[str], stock: Stock) -> Indices:
-    return stock.text_prices(pieces, f"{_LABEL} 1")
+    return stock.prices(pieces, f"{_LABEL} 1")
 
 
 def _numbers(stock: Stock) -> Shelf:

@@ -1,15 +1,16 @@
 """Fitting any haystack to a token budget: the only length search in Hayrick."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
-from hayrick.haystacks.layout import Layout, Needle, Run
-from hayrick.haystacks.stock import Stock
+from hayrick.haystacks.layout import Layout, Needle
 from hayrick.schemas.errors import HayrickError
 from hayrick.schemas.lengths import MAX_SLACK
 from hayrick.schemas.row import Span
-from hayrick.schemas.wording import Frame
 
-# Joints next to needles can cost a token more than priced; this spares most rows a second try.
+Laid = TypeVar("Laid")
+
+# Text next to a needle can cost a token more than priced; this spares most rows a second try.
 _MARGIN = 4
 _MAX_TRIES = 60
 # So many tries aim for a haystack's own slack, before the promised one will do.
@@ -18,22 +19,6 @@ _CLOSE_TRIES = 4
 
 class TooShortError(Exception):
     """Even without filler, the prompt exceeds its budget."""
-
-
-def priced_count(layout: Layout, frame: Frame, stock: Stock) -> int:
-    """Count the prompt without its runs, special tokens and chat template included, and add their prices."""
-    skeleton, run_tokens = [frame.head], 0
-    for segment in layout.segments:
-        if isinstance(segment, Run):
-            run_tokens += segment.tokens
-        else:
-            skeleton.append(segment if isinstance(segment, str) else segment.text)
-    return stock.prompt_price("".join([*skeleton, frame.question]), frame.answer_prefix) + run_tokens
-
-
-def encoded_count(layout: Layout, frame: Frame, count_prompt: Callable[[str, str], int]) -> int:
-    context, _ = assemble(layout, frame.head)
-    return count_prompt(context + frame.question, frame.answer_prefix)
 
 
 def assemble(layout: Layout, head: str) -> tuple[str, list[Span]]:
@@ -49,16 +34,16 @@ def assemble(layout: Layout, head: str) -> tuple[str, list[Span]]:
 
 
 def fit(
-    lay: Callable[[int], Layout],
-    count: Callable[[Layout], int],
+    lay: Callable[[int], Laid],
+    count: Callable[[Laid], int],
     budget: int,
     guess: int = 0,
     slack: int = MAX_SLACK,
-) -> tuple[Layout, int]:
-    """Find a layout whose count is at most `budget` and at least `budget - MAX_SLACK`.
+) -> tuple[Laid, int]:
+    """Find what to `lay` so that its `count` is at most `budget` and at least `budget - MAX_SLACK`.
 
-    A good `guess` at the room spares counting the prompt without filler. After that count, exact prices
-    are right the first time. Other prices are estimates, which each further count corrects.
+    `lay` takes the room for filler, which it spends by prices. Those are mostly right the first time, and
+    each further count corrects them. A good `guess` at the room spares counting the prompt without filler.
     """
     if guess > 0:
         layout = lay(guess)

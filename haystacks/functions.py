@@ -47,7 +47,6 @@ class Functions(Haystack):
     """In order of name. The others form chains as long as the gold one."""
 
     name = "functions"
-    joints = (r"\d\n", r"x\):")
     disk_rate = 0.55
 
     needles: Mapping[int, Needle]

@@ -9,10 +9,6 @@ from hayrick.haystacks.randomness import Rng
 from hayrick.haystacks.stock import Stock
 from hayrick.schemas.lengths import MAX_SLACK
 
-# Joints other than the space, as patterns that match a token which would span them.
-DASH_JOINT = r"-(?<=[0-9a-z]-)"
-LINE_JOINT = r"\.\n(?<=\w\.\n)"
-
 
 class Needle(NamedTuple):
     text: str
@@ -24,15 +20,7 @@ class Needle(NamedTuple):
     trail: str = ""
 
 
-class Run(NamedTuple):
-    """Filler that is never encoded, because what it adds between its neighbours is known."""
-
-    text: str
-    tokens: int
-
-
-# Plain strings and needles are counted for each row, together with the rest of the prompt.
-Segment = str | Needle | Run
+Segment = str | Needle
 
 
 @dataclass
@@ -48,7 +36,6 @@ class Haystack(ABC):
     """One row's long text, at whatever size the fitter asks for."""
 
     name: ClassVar[str]
-    joints: ClassVar[tuple[str, ...]] = ()
     # Parquet bytes for each token, measured with cl100k_base and rounded up. For disk estimates.
     disk_rate: ClassVar[float]
 
@@ -63,9 +50,6 @@ class Haystack(ABC):
     def slack(self, length: int) -> int:
         """How far under its budget a row should end at most, where the filler allows it."""
         return MAX_SLACK
-
-    def can_be_priced(self, stock: Stock) -> bool:
-        return stock.splits_at_spaces and not any(map(stock.tokenizer.has_token_matching, self.joints))
 
 
 def capacity(room: int, length: int) -> int:

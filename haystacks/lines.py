@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 
 from hayrick.haystacks.fields import FIELDS, Field, FieldType, Role
-from hayrick.haystacks.layout import DASH_JOINT, LINE_JOINT, Haystack, Layout, Needle, capacity
-from hayrick.haystacks.pools import NO_PIECES, Pieces, Pool, affordable, gather
+from hayrick.haystacks.layout import Haystack, Layout, Needle, capacity
+from hayrick.haystacks.pools import NO_PIECES, Pieces, Pool, affordable
 from hayrick.haystacks.randomness import Indices, Rng
 from hayrick.haystacks.stock import Stock
 from hayrick.haystacks.weaving import place, place_apart, weave
@@ -29,26 +29,24 @@ def needle_sentence(sentence: str, value_type: FieldType, key: str, value: str) 
 @dataclass
 class Noise(Haystack):
     name = "noise"
-    joints = (LINE_JOINT,)
     disk_rate = 0.01
 
     needles: Sequence[Needle]
 
     def lay(self, room: int, length: int, stock: Stock, rng: Rng) -> Layout:
         price = stock.keep("noise", lambda: max(int(stock.prices(["\n" + NOISE], "again.")[0]), 1))
-        return noise_layout(self.needles, room // price, price)
+        return noise_layout(self.needles, room // price)
 
 
-def noise_layout(needles: Sequence[Needle], count: int, price: int = 0) -> Layout:
+def noise_layout(needles: Sequence[Needle], count: int) -> Layout:
     line = "\n" + NOISE
-    pieces = Pieces(line * count, np.arange(count + 1) * len(line), np.full(count, price))
+    pieces = Pieces(line * count, np.arange(count + 1) * len(line))
     return Layout(weave(pieces, place_apart(needles, pieces.offsets), "\n"))
 
 
 @dataclass
 class NeedleLines(Haystack):
     name = "needle"
-    joints = (DASH_JOINT, LINE_JOINT)
     disk_rate = 0.85
 
     needles: Sequence[Needle]
@@ -57,10 +55,6 @@ class NeedleLines(Haystack):
     # Keys and values that no filler line may carry.
     reserved: Collection[str]
     sentence: str = NEEDLE
-
-    def can_be_priced(self, stock: Stock) -> bool:
-        # Another sentence has other joints, so its prices are estimates.
-        return self.sentence == NEEDLE and super().can_be_priced(stock)
 
     def lay(self, room: int, length: int, stock: Stock, rng: Rng) -> Layout:
         shape, anchor = _needle_shape(self.sentence, self.key_type, self.value_type)
@@ -71,7 +65,6 @@ class NeedleLines(Haystack):
 @dataclass
 class JsonPairs(Haystack):
     name = "json"
-    joints = (DASH_JOINT, r'[0-9a-f]",')
     disk_rate = 1.0
 
     needles: Sequence[Needle]
@@ -85,7 +78,7 @@ class JsonPairs(Haystack):
 
 @lru_cache
 def _needle_shape(sentence: str, key_type: FieldType, value_type: FieldType) -> tuple[Shape, str]:
-    """And text that ends as such a line does. A space is priced with the field that follows it."""
+    """A line's shape, and text that ends as the line does. A space is priced with the field after it."""
     text = sentence.replace("{type_needle_v}", value_type)
     opening, lead, first, middle, other_lead, _, closing = re.split(r"( ?)\{(key|value)\}", text)
     fields: list[tuple[FieldType, Role]] = [(key_type, "key"), (value_type, "value")]
@@ -130,8 +123,7 @@ class _Lines:
             prices += pool.prices.take(indices)
         if clashes:
             lines, prices = np.delete(lines, clashes, axis=0), np.delete(prices, clashes)
-        fitting = affordable(prices, room)
-        return Pieces(*gather(pool.strings, lines[:fitting]), prices[:fitting])
+        return pool.pieces(lines[: affordable(prices, room)])
 
     def _pool(self, count: int) -> Pool:
         if count not in self._pools:

@@ -51,7 +51,6 @@ class NumberList(Haystack):
     """The population's median and as many numbers from below it as from above, and needles among them."""
 
     name = "number list"
-    joints = (r"\d,",)
     disk_rate = 0.55
 
     needles: Sequence[Needle]

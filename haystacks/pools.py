@@ -38,32 +38,28 @@ def affordable(prices: Indices, room: int) -> int:
 
 
 class Pieces:
-    """Consecutive priced pieces, each with its leading separator."""
+    """Consecutive pieces of filler, each with its leading separator."""
 
-    def __init__(self, data: memoryview | str, offsets: Indices, prices: Indices) -> None:
+    def __init__(self, data: memoryview | str, offsets: Indices) -> None:
         """`data` is UTF-8, or text that is all ASCII. `offsets` are in bytes."""
-        self._data, self.offsets, self._prices = data, offsets, prices
+        self._data, self.offsets = data, offsets
 
     def __len__(self) -> int:
-        return len(self._prices)
+        return len(self.offsets) - 1
 
     def text(self, start: int, stop: int) -> str:
         part = self._data[self.offsets.item(start) : self.offsets.item(stop)]
         return part if isinstance(part, str) else str(part, "utf-8")
 
-    def inner_tokens(self, start: int, stop: int) -> int:
-        """What the pieces between the first and last of a stretch add to those two."""
-        return int(self._prices[start + 1 : stop - 1].sum())
+
+NO_PIECES = Pieces("", np.zeros(1, dtype=np.int64))
 
 
-NO_PIECES = Pieces("", np.zeros(1, dtype=np.int64), np.zeros(0, dtype=np.int64))
-
-
-def gather(strings: Any, indices: Indices) -> tuple[memoryview, Indices]:
-    """The data and offsets of Pieces. A two-dimensional `indices` makes one piece of each of its rows."""
+def gather(strings: Any, indices: Indices) -> Pieces:
+    """The strings at these indices. A two-dimensional `indices` makes one piece of each of its rows."""
     _, offsets, data = take(strings, indices).buffers()
     width = indices.shape[1] if indices.ndim == 2 else 1
-    return memoryview(data or b""), np.frombuffer(offsets, np.int64, indices.size + 1)[::width]
+    return Pieces(memoryview(data or b""), np.frombuffer(offsets, np.int64, indices.size + 1)[::width])
 
 
 class Pool:
@@ -77,11 +73,11 @@ class Pool:
         self.starts = [0, *itertools.accumulate(map(len, texts))]
 
     def total_prices(self, indices: Indices) -> Indices:
-        """Of each row of `indices`."""
+        """The price of each row of `indices`."""
         return sum(map(self.prices.take, indices.T), np.zeros(len(indices), np.int64))
 
     def pieces(self, indices: Indices) -> Pieces:
-        return Pieces(*gather(self.strings, indices), self.prices.take(indices))
+        return gather(self.strings, indices)
 
 
 class Shelf:

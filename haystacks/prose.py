@@ -96,7 +96,7 @@ class _Sentences:
         text, rest = "".join(map(self._texts.__getitem__, order.tolist())), ""
         if fitting < len(prices) and (gap := room - int(prices[:fitting].sum())) > MAX_GAP:
             rest = shorten(text[offsets[fitting] : offsets[fitting + 1]], gap, stock)
-        return Pieces(text, offsets[: fitting + 1], prices[:fitting]), rest
+        return Pieces(text, offsets[: fitting + 1]), rest
 
 
 def _measures(volume: int, stock: Stock) -> Indices:
@@ -104,6 +104,6 @@ def _measures(volume: int, stock: Stock) -> Indices:
 
     def measure() -> Indices:
         sentences = [" " + text for article in articles_of(stock.seed, volume) for text in article.sentences]
-        return np.array([list(map(len, sentences)), stock.text_prices(sentences)], np.int64)
+        return np.array([list(map(len, sentences)), stock.prices(sentences)], np.int64)
 
     return stock.keep(("sentences", volume), measure)

@@ -1,8 +1,6 @@
 """Priced pieces that the rows of one tokenizer and seed share."""
 
-import re
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property, lru_cache
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -12,32 +10,12 @@ from hayrick.schemas.tokenizer import Tokenizer
 
 Kept = TypeVar("Kept")
 
-# A joint is a place where two priced pieces meet. Its pattern matches a token that would span it.
-# Patterns open with a literal, which `re` finds several times as fast as a class.
-SPACE_JOINT = r""" (?<=[\w.,:;!?"')\]}+=-] )"""
-
-# A single space between ordinary characters, which no special token or rule about white space touches.
-_PLAIN_SPACE = re.compile(r" (?<=[A-Za-z0-9.,:?] )(?=[A-Za-z0-9])")
-_MOST_WORDS, _LONGEST_WORD = 200_000, 64
-_MOST_ENDS = 64
-
 
 class Stock:
     def __init__(self, tokenizer: Tokenizer, seed: int) -> None:
         self.tokenizer = tokenizer
         self.seed = seed
         self._kept: dict[Hashable, Any] = {}
-        self._word_price = _WordPrices(tokenizer).__getitem__
-        self._ends_price = lru_cache(_MOST_ENDS)(tokenizer.fast_count_prompt)
-
-    @cached_property
-    def splits_at_spaces(self) -> bool:
-        return self.tokenizer.is_local_in_effect and not self.tokenizer.has_token_matching(SPACE_JOINT)
-
-    @cached_property
-    def _looks_up_words(self) -> bool:
-        """Looking words up is quicker than a tokenizer's library, and slower than the engine."""
-        return self.splits_at_spaces and not self.tokenizer.engine
 
     def keep(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
         """What `make` returns, made once. It must depend on the key, the seed and the tokenizer alone."""
@@ -47,44 +25,12 @@ class Stock:
 
     def prices(self, pieces: Sequence[str], anchor: str = "a") -> Indices:
         """The tokens that each piece adds after text that ends like `anchor`."""
-        base = self.keep(("anchor", anchor), lambda: self.tokenizer.fast_count(anchor))
-        count = self.tokenizer.fast_count
+        count = self.tokenizer.count
+        base = self.keep(("anchor", anchor), lambda: count(anchor))
         return np.array([count(anchor + piece) for piece in pieces], dtype=np.int64) - base
 
-    def text_prices(self, texts: Sequence[str], anchor: str = "a") -> Indices:
-        """`prices` for running text, whose words recur and are looked up rather than encoded."""
-        if not self._looks_up_words:
-            return self.prices(texts, anchor)
-        price, base = self._word_price, self._word_price(anchor)
-        return np.array(
-            [sum(map(price, _PLAIN_SPACE.split(anchor + text))) - base for text in texts], np.int64
-        )
-
-    def prompt_price(self, user_text: str, answer_prefix: str) -> int:
-        """Only the words next to the special tokens or chat template are encoded with them."""
-        words = _PLAIN_SPACE.split(user_text) if self._looks_up_words else []
-        if len(words) < 3:
-            return self.tokenizer.fast_count_prompt(user_text, answer_prefix)
-        opening, *reply = _PLAIN_SPACE.split(answer_prefix)
-        return self._ends_price(f"{words[0]} {words[-1]}", opening) + sum(
-            map(self._word_price, words[1:-1] + reply)
-        )
-
-
-class _WordPrices(dict[str, int]):
-    """What a word adds after a space, found on first use."""
-
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._count = tokenizer.fast_count
-        self._base = tokenizer.fast_count("a")
-
-    def __missing__(self, word: str) -> int:
-        if len(self) == _MOST_WORDS:
-            self.clear()
-        price = self._count("a " + word) - self._base
-        if len(word) <= _LONGEST_WORD:
-            self[word] = price
-        return price
+    # Its other name in 0.2.0, which plug-ins may use.
+    text_prices = prices
 
 
 class LazyPrices:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hayrick.haystacks.layout import Needle, Run, Segment, by_depth
+from hayrick.haystacks.layout import Needle, Segment, by_depth
 from hayrick.haystacks.pools import Pieces
 from hayrick.haystacks.randomness import Indices
 from hayrick.haystacks.stock import Stock
@@ -46,20 +46,15 @@ def place_apart(needles: Sequence[Needle], offsets: Indices) -> list[tuple[int, 
     return [(stop, needle) for stop, (_, needle) in zip(stops, placed, strict=True)]
 
 
-def weave(pieces: Pieces, placed: Sequence[tuple[int, Needle]], joint: str) -> list[Segment]:
-    """The pieces with needles between them. Pieces next to a needle or an end are left to the fitter."""
+def weave(pieces: Pieces, placed: Sequence[tuple[int, Needle]], separator: str) -> list[Segment]:
+    """The pieces with needles between them, each set off by `separator`."""
     segments: list[Segment] = []
     start = 0
     for stop, needle in [*placed, (len(pieces), None)]:
         if stop > start:
-            first = pieces.text(start, start + 1).removeprefix(joint)
-            segments += [joint, first]
-        if stop > start + 2:
-            segments.append(Run(pieces.text(start + 1, stop - 1), pieces.inner_tokens(start, stop)))
-        if stop > start + 1:
-            segments.append(pieces.text(stop - 1, stop))
+            segments += [separator, pieces.text(start, stop).removeprefix(separator)]
         if needle:
-            segments += [joint, needle, needle.trail] if needle.trail else [joint, needle]
+            segments += [separator, needle, needle.trail] if needle.trail else [separator, needle]
         start = stop
     return segments[1:]
 
@@ -67,5 +62,5 @@ def weave(pieces: Pieces, placed: Sequence[tuple[int, Needle]], joint: str) -> l
 def shorten(text: str, room: int, stock: Stock) -> str:
     """The longest start of `text` that fits the room, ending at a word where one ends near enough."""
     cuts = [match.end() for match in re.finditer(r"\s*\S{1,16}", text)]
-    fitting = bisect.bisect_right(cuts, room, key=lambda cut: stock.text_prices([text[:cut]])[0])
+    fitting = bisect.bisect_right(cuts, room, key=lambda cut: stock.prices([text[:cut]])[0])
     return text[: cuts[fitting - 1]] if fitting else ""

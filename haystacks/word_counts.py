@@ -45,9 +45,8 @@ class NumberedWords(Haystack):
         entries = np.repeat(np.arange(len(common)), self.common_times)
         if not room:
             # Only the count matters here, and it does not depend on the order.
-            numbers, number_prices = _numbers(stock).first(len(entries))
-            pool = Pool([(common, stock.text_prices(common)), (numbers, number_prices)])
-            return Layout(_unbroken(pool.pieces(_numbered(entries, pool.starts[1]))))
+            numbers = _numbers(stock).first(len(entries))[0]
+            return Layout(_unbroken(gather(string_array(common + numbers), _numbered(entries, len(common)))))
         sizes = (self.common_times, self.other_times, len(self.common), len(self.reserved))
         key = ("word list", self.vocabulary.kind, *sizes, capacity(room, length))
         words = stock.keep(key, lambda: _WordStock(self, len(entries), capacity(room, length), stock))
@@ -55,8 +54,7 @@ class NumberedWords(Haystack):
         entries = np.concatenate([entries + words.end, np.repeat(chosen, self.other_times)[:others]])
         indices = _numbered(rng.shuffle(entries), words.pool.starts[1])
         strings = concatenate(words.pool.strings, string_array(common))
-        prices = np.concatenate([words.pool.prices, stock.text_prices(common)])
-        return Layout(_unbroken(Pieces(*gather(strings, indices), prices.take(indices))))
+        return Layout(_unbroken(gather(strings, indices)))
 
 
 class _WordStock:
@@ -124,7 +122,7 @@ class ZetaWords(Haystack):
         words = candidates[bisect.bisect_right(candidates, limit, key=lambda n: int(counts(n) @ prices)) - 1]
         ranks = rng.shuffle_labels(counts(words))
         strings = concatenate(string_array(known), take(pool.strings, rare))
-        return Layout(_unbroken(Pieces(*gather(strings, ranks), prices.take(ranks))))
+        return Layout(_unbroken(gather(strings, ranks)))
 
     def least_words(self) -> int:
         """From this many on, rounding down cannot tie the last asked rank with the next."""

@@ -25,8 +25,6 @@ DEPTH_BINS = 10
 # The origin of a source that the user supplied.
 LOCAL = "local"
 
-# Whether rows were fitted by adding up priced pieces, or by encoding them.
-Counting = Literal["priced", "encoded"]
 Amount = Annotated[int, Field(ge=0, lt=2**63)]
 ShardPath = Annotated[
     str, StringConstraints(pattern=r"^[A-Za-z0-9_]+/[A-Za-z0-9_]+/test-[0-9]{5,}\.parquet$")
@@ -107,7 +105,8 @@ class ShardRecord(Record):
     # Spans that start in each tenth of the context.
     depth_counts: list[Amount]
     languages: list[str]
-    counting: Counting
+    # Releases before 0.3.0 could add up a row's count from prices instead.
+    counting: Literal["priced", "encoded"] = "encoded"
     # The fast engine, with its version, that really encoded every row. None where the library counted alone.
     engine: Annotated[str | None, OMITTED_IF_NONE] = None
     # What a user should know, such as a corpus that wrapped.

@@ -1,7 +1,5 @@
 """One row, the same for every benchmark."""
 
-import json
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
@@ -76,14 +74,3 @@ def arrow_schema() -> Any:
     return pa.schema(
         [(name, nested.get(kind) or pa.type_for_alias(kind)) for name, (kind, _) in COLUMNS.items()]
     )
-
-
-def to_messages(row: Row | Mapping[str, Any]) -> list[dict[str, str]]:
-    """The row as chat messages, after any system message. An assistant message holds the answer prefix."""
-    fields = vars(row) if isinstance(row, Row) else row
-    messages = [{"role": "user", "content": fields["context"] + fields["question"]}]
-    if (system := json.loads(fields.get("metadata") or "{}").get("system")) is not None:
-        messages.insert(0, {"role": "system", "content": system})
-    if fields["answer_prefix"]:
-        messages.append({"role": "assistant", "content": fields["answer_prefix"]})
-    return messages

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Protocol
 from pydantic import JsonValue
 
 from hayrick.schemas.base import OMITTED_IF_NONE, Record
+from hayrick.schemas.prompt import Prompt
 
 DEFAULT_TOKENIZER = "openai-community/gpt2"
 
@@ -68,36 +69,33 @@ class Tokenizer(Protocol):
     def record(self) -> TokenizerRecord: ...
 
     @property
-    def is_local_in_effect(self) -> bool:
-        """Whether text far away leaves a piece's tokens alone. If not, only a whole encode is exact."""
-
-    def count(self, text: str) -> int:
-        """Tokens in `text`, without BOS or a chat template."""
-
-    def encode_prompt(self, user_text: str, answer_prefix: str) -> list[int]:
-        """The ids that a model receives for `context + question` and the start of its reply."""
-
-    def count_prompt(self, user_text: str, answer_prefix: str) -> int:
-        """The length of `encode_prompt`."""
-
-    @property
     def engine(self) -> str | None:
         """The name and version of the fast engine that serves this tokenizer. The first use loads it."""
 
-    def fast_count(self, text: str) -> int:
-        """`count` by the engine. The library counts where there is none, or where it may differ."""
+    @property
+    def turn_tokens(self) -> list[str]:
+        """The added tokens that the chat template writes around turns. Empty without a template."""
 
-    def fast_count_prompt(self, user_text: str, answer_prefix: str) -> int:
-        """`count_prompt`, in the same way."""
+    def count(self, text: str) -> int:
+        """The tokens in `text`, without BOS or a chat template."""
 
-    def check_engine(self, user_text: str, answer_prefix: str) -> None:
-        """The library counts stretches of this prompt. An engine that differs is dropped, with a warning."""
+    def count_prompt(self, prompt: Prompt) -> int:
+        """The length of `encode_prompt`. Prompts in a row that share a context have it encoded once."""
 
-    def prompt_text(self, user_text: str, answer_prefix: str) -> str:
+    def encode_prompt(self, prompt: Prompt) -> list[int]:
+        """The ids that a model receives, from the tokenizer's own library."""
+
+    def audit(self, prompt: Prompt, real_count: int | None = None) -> bool:
+        """Hold the engine to a prompt's `real_count`, or without one to the library on stretches of it.
+
+        False means that the engine is dropped, so its earlier counts must be made again.
+        """
+
+    def render(self, prompt: Prompt) -> str:
         """The whole prompt as text. In a chat template it spells out every special token."""
 
-    def server_text(self, user_text: str, answer_prefix: str = "") -> str:
-        """`prompt_text`, less the leading special tokens that a server's tokenizer will add."""
+    def server_text(self, prompt: Prompt) -> str:
+        """`render`, less the leading special tokens that a server's tokenizer will add."""
 
-    def has_token_matching(self, pattern: str) -> bool:
-        """Whether a regular expression matches inside some ordinary token, such as one spanning a joint."""
+    def joins_turns(self, prompt: Prompt) -> bool:
+        """Whether this prompt's turns of one role are joined, since the template wants them to alternate."""

@@ -11,9 +11,9 @@ from pydantic import Field, model_validator
 
 from hayrick.generators.family import MAX_NEEDLES, Count, Depths, Family, Presets
 from hayrick.generators.puzzle import Draw, Puzzle
-from hayrick.haystacks.layout import DASH_JOINT, Haystack, Layout, Needle, capacity
+from hayrick.haystacks.layout import Haystack, Layout, Needle, capacity
 from hayrick.haystacks.lookalikes import MOST_LOOKALIKES, Names
-from hayrick.haystacks.pools import Pieces, Pool, affordable, gather
+from hayrick.haystacks.pools import Pool, affordable
 from hayrick.haystacks.randomness import Indices, Rng
 from hayrick.haystacks.screening import CONSONANTS, only_clean
 from hayrick.haystacks.stock import Stock
@@ -51,7 +51,6 @@ class Edges(Haystack):
     """
 
     name = "edges"
-    joints = (DASH_JOINT, r"\d\n")
     disk_rate = 0.8
 
     core: Core
@@ -85,7 +84,7 @@ class Edges(Haystack):
         edges = np.vstack([fixed[len(self.needles) :], _join(sources, targets, rng)])
         edges = edges.take(rng.permutation(len(edges)), axis=0)
         parts = np.hstack([as_source.take(edges[:, 0], axis=0), as_target.take(edges[:, 1], axis=0)])
-        pieces = Pieces(*gather(lines.pool.strings, parts), lines.pool.total_prices(parts))
+        pieces = lines.pool.pieces(parts)
         return Layout(weave(pieces, place(self.needles, pieces.offsets), "\n"))
 
 

@@ -17,9 +17,9 @@ from hayrick.generators.family import Count, Depths, Family, Presets
 from hayrick.generators.puzzle import Draw, Puzzle
 from hayrick.haystacks.arrays import string_array
 from hayrick.haystacks.grids import grid_sides
-from hayrick.haystacks.layout import LINE_JOINT, Haystack, Layout, Needle
+from hayrick.haystacks.layout import Haystack, Layout, Needle
 from hayrick.haystacks.phrases import choices, phrase_book
-from hayrick.haystacks.pools import Pieces, Pool, affordable, concatenate, gather
+from hayrick.haystacks.pools import Pool, affordable, concatenate, gather
 from hayrick.haystacks.randomness import Indices, Rng
 from hayrick.haystacks.stock import Stock
 from hayrick.haystacks.weaving import MAX_GAP, place, weave
@@ -90,9 +90,7 @@ class _RecordSentences:
             [f" {phrase}{frame[2]}" for frame in frames for phrase in phrases],
             [f" {phrase}{frame[4]}" for frame in frames for phrase in phrases],
         ]
-        self.pool = Pool(
-            [(days, stock.prices(days, "a.")), *((one, stock.text_prices(one)) for one in parts)]
-        )
+        self.pool = Pool([(days, stock.prices(days, "a.")), *((one, stock.prices(one)) for one in parts)])
         self.mean_price = sum(part.mean() for part in np.split(self.pool.prices, self.pool.starts[1:-1]))
         self._is_true_first = np.array([frame[1] == "true" for frame in frames])
         self._goods, self._phrases, self._each = len(goods), len(phrases), len(phrases) // len(book["kinds"])
@@ -115,7 +113,6 @@ class _RecordSentences:
 @dataclass
 class Ledger(Haystack):
     name = "ledger"
-    joints = (LINE_JOINT,)
     disk_rate = 0.6
 
     task: "_LedgerFamily"
@@ -132,7 +129,7 @@ class Ledger(Haystack):
     def lay(self, room: int, length: int, stock: Stock, rng: Rng) -> Layout:
         sentences = stock.keep("ledger", lambda: _RecordSentences(stock))
         gold, needed = len(self.depths), len(self.looks)
-        names_price = stock.text_prices([f" {self.months.gold} | {self.users.gold}"])[0]
+        names_price = stock.prices([f" {self.months.gold} | {self.users.gold}"])[0]
         records = needed + 1.03 * room / max(sentences.mean_price + names_price, 1)
         while True:
             strings, lines, prices = self._records(records, sentences, stock, rng)
@@ -143,12 +140,12 @@ class Ledger(Haystack):
         # Under a tokenizer of bytes one record can outweigh a row's slack, so a shorter one takes its place.
         gap = room - int(prices[needed:kept].sum())
         if gap > MAX_GAP and (shorter := np.flatnonzero(prices[kept:] <= gap)).size:
-            lines[kept], prices[kept] = lines[kept + shorter[0]], prices[kept + shorter[0]]
+            lines[kept] = lines[kept + shorter[0]]
             kept += 1
-        own = Pieces(*gather(strings, lines[:gold]), prices[:gold])
+        own = gather(strings, lines[:gold])
         needles = [Needle(own.text(at, at + 1).lstrip(), depth) for at, depth in enumerate(self.depths)]
         order = gold + rng.permutation(kept - gold)
-        pieces = Pieces(*gather(strings, lines[order]), prices[order])
+        pieces = gather(strings, lines[order])
         return Layout(weave(pieces, place(needles, pieces.offsets), "\n"))
 
     def _records(
@@ -177,7 +174,7 @@ class Ledger(Haystack):
         names += [f" | {user}" for user in self.users.sample(side["user"], rng)]
         start = len(sentences.pool.prices)
         columns = [day, start + field["month"], start + side["month"] + field["user"], *sentence]
-        prices = np.append(sentences.pool.prices, stock.text_prices(names))
+        prices = np.append(sentences.pool.prices, stock.prices(names))
         strings = concatenate(sentences.pool.strings, string_array(names))
         return strings, np.column_stack(columns), np.add.reduce([prices[column] for column in columns])
 

@@ -11,7 +11,7 @@ from hayrick.generators.family import Depths, Family, Presets
 from hayrick.generators.puzzle import Draw, Puzzle
 from hayrick.haystacks.layout import Haystack, Layout, Needle, capacity
 from hayrick.haystacks.lookalikes import MOST_LOOKALIKES, Names
-from hayrick.haystacks.pools import NO_PIECES, Pieces, Pool, affordable, gather
+from hayrick.haystacks.pools import NO_PIECES, Pieces, Pool, affordable
 from hayrick.haystacks.randomness import Indices, Rng
 from hayrick.haystacks.stock import Stock
 from hayrick.haystacks.weaving import place, weave
@@ -123,7 +123,6 @@ class Statements(Haystack):
     """Other lists' whole scripts, interleaved. The last to be drawn may stop early, to meet the length."""
 
     name = "statements"
-    joints = (r"_(?<=[a-z]_)", r"\d[.,]", r"\n[a-z]")
     disk_rate = 0.7
 
     task: "ListState"
@@ -150,7 +149,7 @@ class Statements(Haystack):
         places[:fitting] = rng.permutation(fitting)
         order = np.empty(fitting, np.int64)
         order[np.sort(places.reshape(-1, operations + 1)).ravel()[:fitting]] = np.arange(fitting)
-        return Pieces(*gather(scripts.pool.strings, lines.take(order, axis=0)), prices.take(order))
+        return scripts.pool.pieces(lines.take(order, axis=0))
 
 
 class _ScriptStock:

@@ -12,9 +12,9 @@ from pydantic import Field
 from hayrick.generators.family import Depths, Family, Presets
 from hayrick.generators.puzzle import Draw, Puzzle
 from hayrick.haystacks.grids import grid_sides
-from hayrick.haystacks.layout import LINE_JOINT, Haystack, Layout, Needle
+from hayrick.haystacks.layout import Haystack, Layout, Needle
 from hayrick.haystacks.phrases import choices, phrase_book
-from hayrick.haystacks.pools import Pieces, Pool, affordable, gather, running_totals
+from hayrick.haystacks.pools import Pool, affordable, running_totals
 from hayrick.haystacks.randomness import Indices, Rng
 from hayrick.haystacks.screening import CONSONANTS, clean_strings
 from hayrick.haystacks.stock import Stock
@@ -120,7 +120,7 @@ class _PricedScript:
         script = _script()
         openers = script.starts[1]
         prices = np.concatenate(
-            [stock.prices(script.texts[:openers], "a."), stock.text_prices(script.texts[openers:])]
+            [stock.prices(script.texts[:openers], "a."), stock.prices(script.texts[openers:])]
         )
         self.pool = Pool([(script.texts, prices)])
         by_slot = np.split(prices[:-1], script.starts[1:-1])
@@ -139,8 +139,6 @@ class Transcript(Haystack):
     """Every request is made equally often, so the length is met by how much the replies tell."""
 
     name = "transcript"
-    # Sentences also end in "!" and "?".
-    joints = (LINE_JOINT, r"[!?]\n(?<=\w.\n)")
     disk_rate = 0.5
 
     request: Indices
@@ -170,7 +168,7 @@ class Transcript(Haystack):
             for turn, depth in enumerate(self.depths)
         ]
         turns = pieces[replies + rng.permutation(len(pieces) - replies)]
-        laid = Pieces(*gather(priced.pool.strings, turns), priced.pool.total_prices(turns))
+        laid = priced.pool.pieces(turns)
         return Layout(weave(laid, place(needles, laid.offsets), _BREAK))
 
     def _request_count(self, room: int, priced: _PricedScript) -> int:

@@ -135,11 +135,6 @@ def _print_result(result: "BuildResult", out: Path) -> None:
     if result.reused:
         ending = "." if result.built else "; nothing to build."
         print(f"Reused {counted(len(result.reused), 'finished shard')}{ending}")
-    if result.fell_back:
-        print(
-            f"Fell back to encoding whole rows (slower, still exact) for {', '.join(result.fell_back)}: "
-            "this tokenizer's counts do not add up piece by piece there."
-        )
     _print_missing(result.missing)
     if result.manifest:
         size = readable_size(sum(shard.size for shard in result.manifest.shards))

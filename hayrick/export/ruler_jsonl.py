@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hayrick.schemas.errors import HayrickError
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.row import Row
 from hayrick.schemas.tokenizer import Tokenizer
 from hayrick.store.dataset import StoredDataset
@@ -50,7 +51,7 @@ def write_ruler_jsonl(
 def _record(index: int, row: Row, tokenizer: Tokenizer | None) -> dict[str, Any]:
     text = row.context + row.question
     if tokenizer:
-        text = tokenizer.server_text(text, row.answer_prefix).removesuffix(row.answer_prefix)
+        text = tokenizer.server_text(Prompt.of(row)).removesuffix(row.answer_prefix)
     return {
         "index": index,
         "input": text,

@@ -38,7 +38,7 @@ class BuildResult:
     # The shards that this run wrote, and those it found finished.
     built: list[ShardRecord]
     reused: list[ShardRecord]
-    # Generated tasks for which every row had to be encoded.
+    # Generated tasks that the tokenizer's own library counted, for want of a fast engine.
     fell_back: list[str]
     # Imported tasks of a suite that a local source lacks.
     missing: list[str]
@@ -205,7 +205,7 @@ class _Work:
     def result(self, manifest: Manifest | None) -> BuildResult:
         records = self._records()
         generated = [job for job in self._jobs if isinstance(job.recipe, GeneratedRecipe)]
-        fell_back = [job.recipe.key for job in generated if records[job.path].counting == "encoded"]
+        fell_back = [job.recipe.key for job in generated if not records[job.path].engine]
         notes: dict[str, dict[str, None]] = {}
         for job in self._jobs:
             for note in records[job.path].notes:

@@ -74,10 +74,8 @@ def shard_jobs(recipe: Recipe, folder: OutputFolder) -> list[ShardJob]:
 def run_job(job: ShardJob) -> ShardRecord:
     from hayrick.store.shards import write_rows
 
-    if isinstance(job.recipe, GeneratedRecipe):
-        maker, rows = job.recipe.start_rows(job.indices)
-    else:
-        maker, rows = None, job.recipe.make_rows()
+    recipe = job.recipe
+    rows = recipe.make_rows(job.indices) if isinstance(recipe, GeneratedRecipe) else recipe.make_rows()
     marks: Counter[str] = Counter()
     try:
         with job.folder.writing(job.fingerprint) as partial:
@@ -89,7 +87,6 @@ def run_job(job: ShardJob) -> ShardRecord:
                 sha256=file_sha256(partial),
                 has_page_checksums=True,
                 fingerprint=job.fingerprint,
-                counting=maker.counting if maker else "encoded",
                 engine=job.recipe.tokenizer.engine,
                 notes=[note.format(marks[mark]) for mark, note in _MARKS.items() if marks[mark]],
                 **summary.fields(),

@@ -11,6 +11,7 @@ from hayrick.haystacks.layout import Haystack
 from hayrick.haystacks.stock import Stock
 from hayrick.pipeline.materials import TEXT_SOURCES, SourceFiles
 from hayrick.schemas.manifest import TaskRecord, config_name, digest
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.row import Row
 from hayrick.schemas.spec import Settings
 from hayrick.schemas.tokenizer import Tokenizer
@@ -63,17 +64,10 @@ class GeneratedRecipe:
         return RowMaker(self.task, self.length, self.settings, materials, _stocks[inputs])
 
     def make_rows(self, indices: Sequence[int]) -> Iterator[Row]:
-        return self.start_rows(indices)[1] if indices else iter(())
-
-    def start_rows(self, indices: Sequence[int]) -> tuple[RowMaker, Iterator[Row]]:
-        """The rows and their maker, once the library has checked the engine on the first of them."""
-        maker, engine = self.maker(), self.tokenizer.engine
-        rows = maker.rows(indices)
-        first = next(rows)
-        self.tokenizer.check_engine(first.context + first.question, first.answer_prefix)
-        if self.tokenizer.engine != engine:
-            return self.start_rows(indices)
-        return maker, itertools.chain([first], rows)
+        rows = self.maker().rows(indices)
+        if first := next(rows, None):
+            is_sound = self.tokenizer.audit(Prompt.of(first))
+            yield from itertools.chain([first], rows) if is_sound else self.make_rows(indices)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """Chat templates, rendered without transformers, and the place in them of an answer."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from os.path import commonprefix
 from typing import Any
 
 from hayrick.schemas.errors import InputError
+from hayrick.schemas.prompt import Message, Prompt
 from hayrick.schemas.tokenizer import PrefixPlace, TokenizerRecord
 
 # What opens a model's thought, and what closes it.
@@ -25,22 +27,21 @@ THOUGHT_MARKS = {
 }
 SAMPLE_TURN = "A sample turn."
 _SAMPLE_ANSWER = "A sample answer."
-_AWKWARD_TURN = "A \"b\"  'c' <d> & \\ é 字\r\n\n\t</think> /no_think e"
 _OWN_VARIABLES = ("messages", "add_generation_prompt")
 
 
 class ChatTemplate:
     def __init__(self, source: str, variables: Mapping[str, Any], system: str | None = None) -> None:
-        """`variables` are the tokenizer's named tokens and the user's own."""
+        """`variables` are the tokenizer's named tokens and the user's own. It is tried out with `system`."""
         from hayrick.tokenization.jinja import compile_template
 
         if taken := [name for name in _OWN_VARIABLES if name in variables]:
             raise InputError(f"--chat-template-kwargs cannot set {taken[0]}. Leave it out.")
         self._variables = {"tools": None, "documents": None, **variables}
-        self._opening = [] if system is None else [{"role": "system", "content": system}]
+        self._sample = Prompt(SAMPLE_TURN, system=system)
         try:
             self._template = compile_template(source)
-            sample = self.render(SAMPLE_TURN)
+            sample = self._render(self._sample.messages())
         except Exception as error:  # A template is a program, and can raise anything.
             raise InputError(
                 f"The chat template fails on one user turn ({error}). Check any --system and "
@@ -50,18 +51,34 @@ class ChatTemplate:
             raise InputError(
                 "The chat template drops the user's turn. Pass another with --chat-template-file."
             )
-        # A template may trim a turn's ends. If it also rewrites the inside, pieces have no fixed price.
-        self.keeps_text = _AWKWARD_TURN in self.render(_AWKWARD_TURN)
         # Only what follows the user's text counts, since a system prompt may quote the marks.
         self._generation_prompt = sample.rpartition(SAMPLE_TURN)[2]
         self.opens_thought = _open_mark(self._generation_prompt) is not None
 
-    def render(self, user_text: str, answer_prefix: str = "", place: PrefixPlace | None = None) -> str:
-        """One user turn, then the open assistant turn."""
-        prompt = self._render([{"role": "user", "content": user_text}], add_generation_prompt=True)
-        if answer_prefix and place:
-            prompt = prompt.removesuffix(place.drops) + place.adds
-        return prompt + answer_prefix
+    def render(self, prompt: Prompt, place: PrefixPlace | None = None) -> str:
+        """The prompt's messages, then the open assistant turn with any answer prefix."""
+        try:
+            text = self._render(prompt.messages(alternating=self.joins_turns(prompt)))
+        except Exception as error:  # A template is a program, and can raise anything.
+            raise InputError(
+                f"The chat template fails on a row's turns ({error}). Pass another with --chat-template-file."
+            ) from None
+        if prompt.answer_prefix and place:
+            text = text.removesuffix(place.drops) + place.adds
+        return text + prompt.answer_prefix
+
+    def joins_turns(self, prompt: Prompt) -> bool:
+        repeats_a_role = any(one.role == other.role for one, other in pairwise(prompt.turns))
+        return repeats_a_role and self._wants_alternating_roles
+
+    @cached_property
+    def sample_exchange(self) -> str:
+        """A question and its answer as the template writes them. Empty if it knows no assistant turn."""
+        answer = {"role": "assistant", "content": _SAMPLE_ANSWER}
+        try:
+            return self._render([*self._sample.messages(), answer], add_generation_prompt=False)
+        except Exception:
+            return ""
 
     def find_prefix_place(self) -> tuple[PrefixPlace | None, bool]:
         """How the generation prompt must change to lead to an answer, and whether the template shows that."""
@@ -81,17 +98,21 @@ class ChatTemplate:
 
     def _before_answer(self) -> str | None:
         """What stands between the user's text and the assistant's, in a finished exchange."""
-        turns = [{"role": "user", "content": SAMPLE_TURN}, {"role": "assistant", "content": _SAMPLE_ANSWER}]
-        try:
-            exchange = self._render(turns, add_generation_prompt=False)
-        except Exception:  # Some templates know no assistant turn.
-            return None
-        between, found, _ = exchange.rpartition(SAMPLE_TURN)[2].partition(_SAMPLE_ANSWER)
+        between, found, _ = self.sample_exchange.rpartition(SAMPLE_TURN)[2].partition(_SAMPLE_ANSWER)
         return between if found else None
 
-    def _render(self, turns: list[dict[str, str]], *, add_generation_prompt: bool) -> str:
+    @cached_property
+    def _wants_alternating_roles(self) -> bool:
+        """Whether the template refuses two user turns in a row, or drops one of them."""
+        messages = self._sample.messages()
+        try:
+            return self._render([*messages, messages[-1]]).count(SAMPLE_TURN) < 2
+        except Exception:
+            return True
+
+    def _render(self, messages: list[Message], *, add_generation_prompt: bool = True) -> str:
         return self._template.render(
-            self._variables, messages=[*self._opening, *turns], add_generation_prompt=add_generation_prompt
+            self._variables, messages=messages, add_generation_prompt=add_generation_prompt
         )
 
 

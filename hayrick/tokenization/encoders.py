@@ -3,10 +3,9 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from hayrick.tokenization.engine import EngineSource
+from hayrick.tokenization.engine import EngineSource
 
 # How byte-level and SentencePiece vocabularies spell white space.
 _SPELLED_SPACES = {"Ġ": " ", "Ċ": "\n", "▁": " "}
@@ -15,6 +14,7 @@ _SPELLED_SPACES = {"Ġ": " ", "Ċ": "\n", "▁": " "}
 class Encoder(ABC):
     # Template variables, such as bos_token.
     named_tokens: dict[str, Any]
+    # Whether text far away leaves a word's tokens alone. If not, only a whole encode is exact.
     is_local_in_effect = True
     bos_ids: Sequence[int] = ()
     # Whatever a config file changed about the model's own files, for the tokenizer's hash.
@@ -28,14 +28,18 @@ class Encoder(ABC):
     def vocabulary(self) -> str:
         """The ordinary tokens as text, separated by NUL."""
 
+    @abstractmethod
+    def added_tokens(self) -> list[str]:
+        """The spellings that are read as one token wherever they stand, special or not."""
+
     def encode_plain_prompt(self, text: str) -> list[int]:
-        """With the special tokens that a prompt outside a chat template gains."""
+        """The ids with the special tokens that a prompt outside a chat template gains."""
         return [*self.bos_ids, *self.encode(text)]
 
     def count(self, text: str) -> int:
         return len(self.encode(text))
 
-    def engine_source(self) -> "EngineSource | None":
+    def engine_source(self) -> EngineSource | None:
         return None
 
 
@@ -57,7 +61,10 @@ class TiktokenEncoder(Encoder):
     def vocabulary(self) -> str:
         return b"\0".join(self._encoding.token_byte_values()).decode("latin-1")
 
-    def engine_source(self) -> "EngineSource":
+    def added_tokens(self) -> list[str]:
+        return sorted(self._encoding.special_tokens_set) if self._special_starts else []
+
+    def engine_source(self) -> EngineSource:
         from hayrick.tokenization.engine_sources import from_tiktoken
 
         return from_tiktoken(self._encoding, with_specials=bool(self._special_starts))
@@ -75,29 +82,29 @@ class SentencePieceEncoder(Encoder):
             self.bos_ids = [bos]
         # A unigram model adds scores along the whole text in floats, so rounding can move a split.
         self.is_local_in_effect = not _is_unigram(processor)
-        self._controls = self._control_pattern() if chat else None
+        # SentencePiece never reads control tokens from text, and a chat template writes them as text.
+        ids = filter(processor.is_control, range(len(processor))) if chat else ()
+        self._controls = sorted(map(processor.id_to_piece, ids), key=len, reverse=True)
+        self._control_pattern = re.compile(f"({'|'.join(map(re.escape, self._controls))})")
 
     def encode(self, text: str) -> list[int]:
-        if self._controls is None:
+        if not self._controls:
             return list(self._processor.encode(text))
         ids: list[int] = []
-        for position, part in enumerate(self._controls.split(text)):
+        for position, part in enumerate(self._control_pattern.split(text)):
             ids += [self._processor.piece_to_id(part)] if position % 2 else self._processor.encode(part)
         return ids
 
     def vocabulary(self) -> str:
         return _unspell("\0".join(self._processor.id_to_piece(list(range(len(self._processor))))))
 
-    def engine_source(self) -> "EngineSource":
+    def engine_source(self) -> EngineSource:
         from hayrick.tokenization.engine_sources import from_sentencepiece
 
-        return from_sentencepiece(self._processor, with_controls=self._controls is not None)
+        return from_sentencepiece(self._processor, with_controls=bool(self._controls))
 
-    def _control_pattern(self) -> re.Pattern[str] | None:
-        """SentencePiece never reads control tokens from text, and a chat template writes them as text."""
-        ids = filter(self._processor.is_control, range(len(self._processor)))
-        pieces = sorted(map(self._processor.id_to_piece, ids), key=len, reverse=True)
-        return re.compile(f"({'|'.join(map(re.escape, pieces))})") if pieces else None
+    def added_tokens(self) -> list[str]:
+        return self._controls
 
 
 class TokenizersEncoder(Encoder):
@@ -128,12 +135,15 @@ class TokenizersEncoder(Encoder):
         ordinary = self._tokenizer.get_vocab(with_added_tokens=False).keys() - {
             token.content for token in added
         }
-        # Filler never spells a special token, unless a space inside one is taken for a joint.
+        # A special token counts only where a space inside it could be taken for a joint.
         spelled = [token.content for token in added if not token.special or " " in token.content]
         spelled += [token.content + " " for token in added if self._spans_next_space(token)]
         return "\0".join([_unspell("\0".join(ordinary)), *spelled])
 
-    def engine_source(self) -> "EngineSource | None":
+    def added_tokens(self) -> list[str]:
+        return [token.content for token in self._tokenizer.get_added_tokens_decoder().values()]
+
+    def engine_source(self) -> EngineSource | None:
         if type(self._tokenizer.model).__name__ != "BPE":
             return None
         from hayrick.tokenization.engine_sources import from_tokenizers
@@ -165,6 +175,14 @@ class RemoteCodeEncoder(Encoder):
 
     def vocabulary(self) -> str:
         return _unspell("\0".join(map(str, self._tokenizer.get_vocab())))
+
+    def added_tokens(self) -> list[str]:
+        return list(self._tokenizer.get_added_vocab())
+
+
+def is_blank(token: str) -> bool:
+    """Whether an added token is white space alone, as Gemma's runs of line breaks are."""
+    return not _unspell(token).strip()
 
 
 def _unspell(tokens: str) -> str:

@@ -36,7 +36,7 @@ def from_tiktoken(encoding: Any, *, with_specials: bool) -> EngineSource:
     # tiktoken documents these attributes as the way to extend an encoding.
     ranks, specials = encoding._mergeable_ranks, encoding._special_tokens if with_specials else {}
     if encoding.name in _SCHEMES:
-        return EngineSource(partial(_load_ranks, ranks, _SCHEMES[encoding.name], specials), specials)
+        return EngineSource(partial(_load_ranks, ranks, _SCHEMES[encoding.name], specials))
     # The engine's reader of rank files panics at a token that no merge reaches, and Llama 3 has such.
     ids = {token.decode("latin-1").translate(_SPELLINGS): rank for token, rank in ranks.items()}
     merges = [
@@ -53,7 +53,7 @@ def from_tiktoken(encoding: Any, *, with_specials: bool) -> EngineSource:
         "pre_tokenizer": {"type": "Sequence", "pretokenizers": [split, _BYTE_LEVEL]},
         "model": {"type": "BPE", "ignore_merges": True, "vocab": ids, "merges": merges},
     }
-    return EngineSource(partial(_load_json, json.dumps(file).encode()), specials)
+    return EngineSource(partial(_load_json, json.dumps(file).encode()))
 
 
 def from_sentencepiece(processor: Any, *, with_controls: bool) -> EngineSource:
@@ -61,13 +61,12 @@ def from_sentencepiece(processor: Any, *, with_controls: bool) -> EngineSource:
     # The engine reads control and user-defined pieces as `tokenizers` reads added tokens.
     added = json.loads(content)["added_tokens"]
     foreign = [token["id"] for token in added if not (with_controls and token["special"])]
-    spelled = [token["content"] for token in added if with_controls and token["special"]]
-    return EngineSource(partial(_load_json, content.encode()), spelled, foreign, _WHOLE_WORD_BYTES)
+    return EngineSource(partial(_load_json, content.encode()), (), foreign, _WHOLE_WORD_BYTES)
 
 
 def from_tokenizers(tokenizer: Any) -> EngineSource:
     content = tokenizer.to_str()
-    spelled = list(_added_spellings(tokenizer))
+    spelled = list(_variant_spellings(tokenizer))
     steps = json.loads(tokenizer.pre_tokenizer.__getstate__()) if tokenizer.pre_tokenizer else {}
     first, *rest = steps.get("pretokenizers") or [None]
     if first != {"type": "Digits", "individual_digits": True} or len(rest) != 1:
@@ -86,10 +85,9 @@ def from_tokenizers(tokenizer: Any) -> EngineSource:
     return EngineSource(partial(_load_json, json.dumps(file).encode()), spelled, foreign)
 
 
-def _added_spellings(tokenizer: Any) -> Iterator[str]:
-    """With forms that the library normalizes into an added token, which the engine would miss."""
+def _variant_spellings(tokenizer: Any) -> Iterator[str]:
+    """Other forms that the library normalizes into an added token."""
     for token in tokenizer.get_added_tokens_decoder().values():
-        yield token.content
         if token.normalized and tokenizer.normalizer:
             text, normalize = token.content, tokenizer.normalizer.normalize_str
             forms = {unicodedata.normalize("NFD", text), text.swapcase(), text.translate(_FULL_WIDTH)}

@@ -3,19 +3,21 @@
 import logging
 import re
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from hayrick.schemas.errors import InputError, missing_extra, unknown_name
 from hayrick.schemas.manifest import digest
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.spec import TokenizerSpec
 from hayrick.schemas.tokenizer import Tokenizer, TokenizerRecord
 from hayrick.system.files import file_sha256
 from hayrick.system.seen_paths import recall, remember
 from hayrick.tokenization.chat import SAMPLE_TURN, ChatTemplate
-from hayrick.tokenization.encoders import Encoder, RemoteCodeEncoder, TiktokenEncoder
-from hayrick.tokenization.engine import Engine, engine_for
+from hayrick.tokenization.counter import TokenCounter, counter_for
+from hayrick.tokenization.encoders import Encoder, RemoteCodeEncoder, TiktokenEncoder, is_blank
 from hayrick.tokenization.formats import read_encoder, tokenizer_config
 from hayrick.tokenization.model_names import encoding_of, refuse_hosted_model
 from hayrick.tokenization.tokenizer_files import (
@@ -39,73 +41,57 @@ _LATER_FIELDS = ("prefix_place", "opens_thought", "remote_code")
 _NAMING_FIELDS = ("name", "origin", "revision")
 # No run of leading special tokens is spelled longer.
 _LONGEST_LEAD = 100
-# How much of a prompt the library encodes to check the engine.
-_CHECKED_STRETCHES, _CHECKED_CHARACTERS = 4, 1000
 
 
 class LoadedTokenizer:
     def __init__(self, encoder: Encoder, record: TokenizerRecord, spec: TokenizerSpec) -> None:
         self.record = record
-        self.is_local_in_effect = encoder.is_local_in_effect
         self._encoder = encoder
         self._spec = spec
-        self._matches: dict[str, bool] = {}
-        self.chat = None
-        if record.chat_template is not None:
-            self.chat = _chat(record.chat_template, encoder, spec)
-            self.is_local_in_effect &= self.chat.keeps_text
-
-    def count(self, text: str) -> int:
-        return self._encoder.count(text)
-
-    def encode_prompt(self, user_text: str, answer_prefix: str) -> list[int]:
-        text = self.prompt_text(user_text, answer_prefix)
-        return self._encoder.encode(text) if self.chat else self._encoder.encode_plain_prompt(text)
-
-    def count_prompt(self, user_text: str, answer_prefix: str) -> int:
-        return self.count(self.prompt_text(user_text, answer_prefix)) + self._gained
+        self.chat = None if record.chat_template is None else _chat(record.chat_template, encoder, spec)
+        # The special tokens that a prompt gains without spelling them.
+        self._gained = 0 if self.chat else record.special_tokens
 
     @property
     def engine(self) -> str | None:
-        return self._engine.name if self._engine and self._engine.is_trusted else None
-
-    def fast_count(self, text: str) -> int:
-        engine = self._engine
-        count = engine.count(text) if engine and engine.is_trusted else None
-        return self._encoder.count(text) if count is None else count
-
-    def fast_count_prompt(self, user_text: str, answer_prefix: str) -> int:
-        return self.fast_count(self.prompt_text(user_text, answer_prefix)) + self._gained
-
-    def check_engine(self, user_text: str, answer_prefix: str) -> None:
-        if not (self._engine and self._engine.is_trusted):
-            return
-        text = self.prompt_text(user_text, answer_prefix)
-        step = max(len(text) // _CHECKED_STRETCHES, _CHECKED_CHARACTERS)
-        starts = [*range(0, len(text), step), max(len(text) - _CHECKED_CHARACTERS, 0)]
-        stretches = (text[start : start + _CHECKED_CHARACTERS] for start in starts)
-        if any(self.fast_count(stretch) != self.count(stretch) for stretch in stretches):
-            log.warning(
-                "%s counts otherwise than %s's own library, so it is not used.", self.engine, self.record.name
-            )
-            self._engine.is_trusted = False
+        return self._counter.engine
 
     @cached_property
-    def _engine(self) -> Engine | None:
-        ids = self.record.model_dump_json(include={"sha256", "split_pattern", "remote_code"})
-        return engine_for(self._encoder, f"{ids} {self.chat is not None}")
+    def turn_tokens(self) -> list[str]:
+        written = self.chat.sample_exchange + self.render(self._sample) if self.chat else ""
+        return [token for token in self._encoder.added_tokens() if token in written and not is_blank(token)]
+
+    def count(self, text: str) -> int:
+        return self._counter.count(text)
+
+    def count_prompt(self, prompt: Prompt) -> int:
+        ending = len(prompt.question + prompt.answer_prefix)
+        return self._counter.count_prompt(self.render(prompt), prompt.context, ending) + self._gained
+
+    def encode_prompt(self, prompt: Prompt) -> list[int]:
+        text = self.render(prompt)
+        return self._encoder.encode(text) if self.chat else self._encoder.encode_plain_prompt(text)
+
+    def audit(self, prompt: Prompt, real_count: int | None = None) -> bool:
+        return self._counter.audit(self.render(prompt), real_count and real_count - self._gained)
+
+    def render(self, prompt: Prompt) -> str:
+        return self.chat.render(prompt, self.record.prefix_place) if self.chat else prompt.text
+
+    def server_text(self, prompt: Prompt) -> str:
+        return self.render(prompt).removeprefix(self._doubled_lead)
+
+    def joins_turns(self, prompt: Prompt) -> bool:
+        return bool(self.chat and self.chat.joins_turns(prompt))
 
     @property
-    def _gained(self) -> int:
-        return 0 if self.chat else self.record.special_tokens
+    def _sample(self) -> Prompt:
+        return Prompt(SAMPLE_TURN, system=self.record.system)
 
-    def prompt_text(self, user_text: str, answer_prefix: str) -> str:
-        if self.chat:
-            return self.chat.render(user_text, answer_prefix, self.record.prefix_place)
-        return user_text + answer_prefix
-
-    def server_text(self, user_text: str, answer_prefix: str = "") -> str:
-        return self.prompt_text(user_text, answer_prefix).removeprefix(self._doubled_lead)
+    @cached_property
+    def _counter(self) -> TokenCounter:
+        ids = self.record.model_dump_json(include={"sha256", "split_pattern", "remote_code"})
+        return counter_for(self._encoder, f"{ids} {self.chat is not None} {type(self._encoder).__name__}")
 
     @cached_property
     def _doubled_lead(self) -> str:
@@ -114,18 +100,9 @@ class LoadedTokenizer:
             return ""
         plain = self._encoder.encode_plain_prompt("a")
         gained = plain[: plain.index(self._encoder.encode("a")[0])]
-        sample = self.chat.render(SAMPLE_TURN)
+        sample = self.render(self._sample)
         starts = (sample[:end] for end in range(_LONGEST_LEAD))
         return next((start for start in starts if self._encoder.encode(start) == gained), "")
-
-    def has_token_matching(self, pattern: str) -> bool:
-        if pattern not in self._matches:
-            self._matches[pattern] = re.search(pattern, self._vocabulary, re.ASCII) is not None
-        return self._matches[pattern]
-
-    @cached_property
-    def _vocabulary(self) -> str:
-        return self._encoder.vocabulary()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reload, (self.record, self._spec)
@@ -138,7 +115,7 @@ def load_tokenizer(
     answer_prefix: bool = True,
     held: TokenizerRecord | None = None,
 ) -> Tokenizer:
-    """Load any kind of `--tokenizer`. With `chat_template`, prompts are counted as one user turn.
+    """Load any kind of `--tokenizer`. With `chat_template`, prompts are counted inside the template.
 
     `held` is the record of the dataset to be added to or rebuilt. If it is of this tokenizer, prompts are put
     together as they were for that dataset. `answer_prefix` says whether a prefix's place is worth a warning.
@@ -170,7 +147,7 @@ def load_tokenizer(
             "The chat template does not show where an answer starts, so the answer prefix follows %r. If "
             "that is wrong, pass --no-answer-prefix, turn thinking off with --chat-template-kwargs, or pass "
             "another template with --chat-template-file.",
-            loaded.prompt_text(SAMPLE_TURN, SAMPLE_TURN).split(SAMPLE_TURN)[-2],
+            loaded.render(replace(loaded._sample, answer_prefix=SAMPLE_TURN)).split(SAMPLE_TURN)[-2],
         )
     return loaded
 
@@ -197,13 +174,15 @@ def recorded_tokenizer(
         raise InputError(
             f"This dataset's tokenizer, {record.name}, was a local file. Pass its path with --tokenizer."
         )
+    # Consent that was given on this machine still holds, for the same folder or commit.
+    trust_remote_code = trust_remote_code or spec.trust_remote_code or recall(_consent_key(spec)) is not None
     if record.remote_code and not trust_remote_code:
         raise InputError(
             f"This dataset was counted by the code that comes with tokenizer {record.name}. "
             "If you trust that code, pass --trust-remote-code."
         )
     # 0.1.0 did not record whether code counted, so with leave it runs where the files alone will not do.
-    if not record.remote_code and not (trust_remote_code and spec.trust_remote_code):
+    if not record.remote_code and not spec.trust_remote_code:
         with suppress(InputError) if trust_remote_code else nullcontext():
             return _load_as(record, spec.model_copy(update={"trust_remote_code": False}), origin)
     return _load_as(record, spec.model_copy(update={"trust_remote_code": True}), origin)
@@ -289,6 +268,8 @@ def _load(
     tokenizer = LoadedTokenizer(encoder, record, spec)
     _latest.clear()
     _latest[record.model_dump_json()] = tokenizer
+    if spec.trust_remote_code:
+        remember(_consent_key(spec), "")
     if (origin == "local" or spec.trust_remote_code) and record.origin == origin:
         of_prompts = {"chat_template_file", "system", "chat_template_kwargs"}
         remember(_memory_key(record), spec.model_dump_json(exclude=of_prompts))
@@ -301,15 +282,20 @@ def _chat(template: str, encoder: Encoder, spec: TokenizerSpec) -> ChatTemplate:
 
 def _prompt_fields(template: str, encoder: Encoder, spec: TokenizerSpec) -> dict[str, Any]:
     chat = _chat(template, encoder, spec)
-    if spec.system:
-        other = _chat(template, encoder, spec.model_copy(update={"system": f"Not {spec.system}"}))
-        if other.render(SAMPLE_TURN) == chat.render(SAMPLE_TURN):
-            raise InputError("The chat template drops the system message. Leave out --system.")
+    asked, other = (Prompt(SAMPLE_TURN, system=system) for system in (spec.system, f"Not {spec.system}"))
+    if spec.system and chat.render(asked) == chat.render(other):
+        raise InputError("The chat template drops the system message. Leave out --system.")
     return {"prefix_place": chat.find_prefix_place()[0], "opens_thought": chat.opens_thought or None}
 
 
 def _memory_key(record: TokenizerRecord) -> str:
     return digest(["tokenizer", record.model_dump_json(include={"origin", "sha256", "split_pattern", "bos"})])
+
+
+def _consent_key(spec: TokenizerSpec) -> str:
+    path = Path(spec.location).expanduser()
+    place = [str(path.resolve())] if path.exists() else [spec.location, spec.revision or ""]
+    return digest(["remote code", *place])
 
 
 def _origin_of(location: str) -> Origin:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hayrick.cards.sizes import counted
+from hayrick.schemas.errors import InputError
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.row import Row
 from hayrick.schemas.tokenizer import Tokenizer
 
@@ -52,19 +54,22 @@ class RowCounter:
 
     def faults(self, row: Row, *, is_judged: bool) -> Iterator[str]:
         """The library encodes a row that `is_judged`, and any whose count the engine does not confirm."""
-        prompt = (row.context + row.question, row.answer_prefix)
-        count = self._tokenizer.fast_count_prompt(*prompt) if self._uses_engine else None
+        try:
+            prompt = Prompt.of(row)
+        except InputError:
+            yield "metadata is too damaged to put the prompt together"
+            return
+        count = self._tokenizer.count_prompt(prompt) if self._uses_engine else None
         self.tally.engine_rows += self._uses_engine
         if is_judged or count != row.prompt_tokens:
             # The ids that a model would receive, not the shorter way by which a build may count them.
-            real = len(self._tokenizer.encode_prompt(*prompt))
+            real = len(self._tokenizer.encode_prompt(prompt))
             self.tally.library_rows += 1
-            if count not in (None, real):
+            if count is not None and not self._tokenizer.audit(prompt, real):
                 raise MiscountError(row.id)
             if real != row.prompt_tokens:
                 yield f"prompt_tokens is {row.prompt_tokens:,}, but a real encode gives {real:,}"
         elif not self.tally.library_excerpts:
-            self._tokenizer.check_engine(*prompt)
             self.tally.library_excerpts += 1
-            if not self._tokenizer.engine:
+            if not self._tokenizer.audit(prompt):
                 raise MiscountError(row.id)

@@ -1,11 +1,11 @@
-"""What a build does with the engine, without it, and when it or a price is wrong."""
+"""What a build does with the engine, without it, and when it is wrong."""
 
 import pytest
 
 import hayrick
-from hayrick.generators import rows
 from hayrick.pipeline import jobs, recipes
-from hayrick.tokenization.engine import Engine, _loaded
+from hayrick.tokenization import counter
+from hayrick.tokenization.engine import Engine
 from tests.real_tokenizers import GPT2, LLAMA3, MISTRAL
 
 pytest.importorskip("gigatoken")
@@ -14,9 +14,7 @@ pytest.importorskip("gigatoken")
 @pytest.fixture(autouse=True)
 def fresh_state(monkeypatch):
     monkeypatch.setattr(recipes, "_stocks", {})
-    yield
-    for engine in filter(None, _loaded.values()):
-        engine.is_trusted = True
+    monkeypatch.setattr(counter, "_counters", {})
 
 
 @pytest.fixture
@@ -45,37 +43,13 @@ def test_rows_are_the_same_without_the_engine_and_in_other_shards(tokenizer, bui
     assert stored_rows(served) == stored_rows(forked) == stored_rows(alone)
     assert all(shard.engine.startswith("gigatoken") for shard in served.built + forked.built)
     assert not any(shard.engine for shard in alone.built)
-    assert not served.fell_back and not alone.fell_back
-
-
-def test_a_wrong_price_in_a_late_row_is_caught(build, monkeypatch):
-    expected, priced_count = stored_rows(build()), rows.priced_count
-
-    def off_by_one(layout, frame, stock):
-        return priced_count(layout, frame, stock) + (frame.question == expected[-1].question)
-
-    monkeypatch.setattr(rows, "priced_count", off_by_one)
-    result = build()
-    assert (stored_rows(result), result.fell_back) == (expected, ["niah_multikey_2"])
-
-
-def test_the_library_overrules_an_engine_that_is_wrong_on_one_row(build, monkeypatch):
-    expected, count, asked = stored_rows(build()), Engine.count, []
-
-    def off_by_one(engine, text):
-        asked.append(text == expected[-1].prompt)
-        return count(engine, text) + asked[-1]
-
-    monkeypatch.setattr(Engine, "count", off_by_one)
-    result = build()
-    assert any(asked)
-    assert (stored_rows(result), result.fell_back) == (expected, [])
+    assert (len(served.fell_back), len(alone.fell_back)) == (0, 13)
 
 
 def test_an_engine_that_spoils_prices_too_is_dropped(build, monkeypatch, caplog):
     expected, count = stored_rows(build()), Engine.count
     recipes._stocks.clear()
-    monkeypatch.setattr(Engine, "count", lambda engine, text: count(engine, text) + text.count("special"))
+    monkeypatch.setattr(Engine, "count", lambda engine, text, _: count(engine, text) + text.count("special"))
     result = build()
     assert stored_rows(result) == expected
     assert [shard.engine for shard in result.built] == [None]

@@ -12,8 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hayrick.schemas.errors import InputError
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.spec import TokenizerSpec
-from hayrick.tokenization import engine, load_tokenizer
+from hayrick.tokenization import counter, engine, load_tokenizer
+from hayrick.tokenization.rare_characters import is_rare
 from tests.engine.awkward import awkward_text
 from tests.real_tokenizers import BERT, GPT2, LLAMA3, MISTRAL, SMOLLM, T5, TEKKEN, tokenizer_case
 
@@ -90,26 +92,35 @@ def test_the_engine_counts_as_the_library_does(name, request, tmp_path):
     @given(st.randoms(use_true_random=True), st.sampled_from(["", " Answer:", "\n"]))
     def check(rng, prefix):
         text = awkward_text(rng, 30, [*SPELLED, *(f"{rare}'s" for rare in RECENT), *RECENT])
-        assert tokenizer.fast_count_prompt(text, prefix) == len(tokenizer.encode_prompt(text, prefix))
+        assert tokenizer.count_prompt(Prompt(text, answer_prefix=prefix)) == len(
+            tokenizer.encode_prompt(Prompt(text, answer_prefix=prefix))
+        )
 
     check()
 
 
 def test_rare_characters_are_left_to_the_library():
     tokenizer = load(LLAMA3)
-    alone = tokenizer._engine._backend.encode
+    alone = tokenizer._counter._engine._backend.encode
     texts = [f"{'Plain words. ' * 40}{rare}'s 1{rare}23" for rare in RECENT]
-    assert any(len(alone(text)) != tokenizer.count(text) for text in texts)
-    assert list(map(tokenizer.fast_count, texts)) == list(map(tokenizer.count, texts))
+    assert any(len(alone(text)) != tokenizer._encoder.count(text) for text in texts)
+    assert list(map(tokenizer.count, texts)) == list(map(tokenizer._encoder.count, texts))
+
+
+@pytest.mark.slow
+def test_a_special_token_before_a_mark_that_would_compose_with_it(tmp_path):
+    tokenizer = served("qwen-kind", None, tmp_path)
+    text = f"{'Plain words. ' * 40}<|endoftext|>\u0338 and <|im_end|>\u0338."
+    real = tokenizer._encoder.count(text)
+    assert len(tokenizer._counter._engine.encode(text)) != real == tokenizer.count(text)
 
 
 def test_the_library_is_spared_ordinary_text(monkeypatch):
     tokenizer, text = load(LLAMA3), "Naïve 镇上的人，жук — 🙂 " * 50
-    expected = tokenizer.count(text)
+    expected = tokenizer._encoder.count(text)
     assert tokenizer.engine
-    monkeypatch.setattr(tokenizer._encoder, "_encoding", None)
-    monkeypatch.setattr(tokenizer._engine, "_library_encode", None)
-    assert tokenizer.fast_count(text) == expected
+    monkeypatch.setattr(tokenizer._counter._encoder, "_encoding", None)
+    assert tokenizer.count(text) == expected
 
 
 @pytest.mark.slow
@@ -142,7 +153,7 @@ def test_text_that_is_normalized_into_an_added_token(normalizer, token, written,
     library.add_tokens([token])
     library.save(str(tmp_path / "tokenizer.json"))
     text = f"They flew to {written} that night."
-    assert load(tmp_path).fast_count(text) == len(library.encode(text))
+    assert load(tmp_path).count(text) == len(library.encode(text))
 
 
 @pytest.mark.slow
@@ -150,7 +161,7 @@ def test_text_that_is_normalized_into_an_added_token(normalizer, token, written,
 def test_other_kinds_count_without_the_engine(location):
     tokenizer = load(location)
     assert tokenizer.engine is None
-    assert tokenizer.fast_count_prompt("Two words", "") == len(tokenizer.encode_prompt("Two words", ""))
+    assert tokenizer.count_prompt(Prompt("Two words")) == len(tokenizer.encode_prompt(Prompt("Two words")))
 
 
 def test_the_switch(monkeypatch):
@@ -158,24 +169,24 @@ def test_the_switch(monkeypatch):
     assert load(LLAMA3).engine is None
     monkeypatch.setenv("HAYRICK_ENGINE", "0")
     with pytest.raises(InputError, match="on or off"):
-        load(LLAMA3).fast_count("a")
+        load(LLAMA3).count("a")
 
 
 def test_a_platform_without_the_engine(monkeypatch):
-    monkeypatch.setattr(engine, "_loaded", {})
+    monkeypatch.setattr(counter, "_counters", {})
     monkeypatch.setitem(sys.modules, "gigatoken", None)
     monkeypatch.delitem(sys.modules, "hayrick.tokenization.engine_sources", raising=False)
     tokenizer = load(LLAMA3)
-    assert (tokenizer.engine, tokenizer.fast_count("Two words")) == (None, 2)
+    assert (tokenizer.engine, tokenizer.count("Two words")) == (None, 2)
 
 
 def test_the_engine_starts_no_thread_and_is_renewed_before_its_cache_grows_large(monkeypatch):
-    monkeypatch.setattr(engine, "_loaded", {})
+    monkeypatch.setattr(counter, "_counters", {})
     tokenizer, threads, text = load(MISTRAL), psutil.Process().num_threads(), "Some words. " * 200_000
-    counts, first = [tokenizer.fast_count(text)], tokenizer._engine._backend
+    counts, first = [tokenizer.count(text)], tokenizer._counter._engine._backend
     monkeypatch.setattr(engine, "_CACHE_BYTES", 1 << 20)
-    counts.append(tokenizer.fast_count(text))
-    assert tokenizer._engine._backend is not first
+    counts.append(tokenizer.count(text))
+    assert tokenizer._counter._engine._backend is not first
     assert counts == [600_001] * 2
     assert psutil.Process().num_threads() <= threads
 
@@ -186,12 +197,12 @@ def test_every_character_that_is_not_checked_is_split_alike(name, request, tmp_p
     tokenizer = served(name, request, tmp_path)
     # Less the uniform blocks: ideographs, Hangul syllables, surrogates and private use.
     codes = [*range(0x3400), *range(0xA000, 0xAC00), *range(0xF900, 0x20000), *range(0xE0000, 0xE0200)]
-    common = [character for character in map(chr, codes) if not engine._is_rare(character)]
+    common = [character for character in map(chr, codes) if not is_rare(character)]
     assert len(common) > 10_000
     assert tokenizer.engine
     for start in range(0, len(common), 500):
         text = "".join(f"{each}'s a{each}Be{each}\u0323 1{each}23 " for each in common[start : start + 500])
-        assert tokenizer._engine.agrees(text), f"from U+{ord(common[start]):04X}"
+        assert tokenizer._counter._gives_same_ids(text), f"from U+{ord(common[start]):04X}"
 
 
 @pytest.mark.parametrize(

@@ -26,29 +26,18 @@ def real_sources(data):
 
 
 def check_plan(spec, real_count, indices):
-    """Check rows that a build without the engine does not encode, and return the tasks that fell back."""
-    fell_back = set()
     for recipe in plan_build(spec).recipes:
-        checked = -(-16_384 // recipe.length)
-        maker, rows = recipe.start_rows([*range(checked), *indices[: 1 if recipe.length > 4096 else None]])
-        for row in list(rows)[checked:]:
+        for row in recipe.make_rows(indices[: 1 if recipe.length > 4096 else None]):
             assert_exact(row, real_count)
-        fell_back |= {recipe.key} if maker.counting == "encoded" else set()
-    return fell_back
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", real_tokenizers.ALL)
 def test_generated_tasks_at_4k_and_32k(name, request):
     options, real_count = tokenizer_case(name, request)
-    fell_back = check_plan(hayrick.make_spec(GENERATED, "4k", **options), real_count, [10, 11])
+    check_plan(hayrick.make_spec(GENERATED, "4k", **options), real_count, [10, 11])
     if name not in ("llama3-chat", "mistral-chat", "t5-spiece", "bert"):
-        fell_back |= check_plan(hayrick.make_spec("ruler", "32k", **options), real_count, [10])
-    if name in real_tokenizers.FAST:
-        assert not fell_back
-    elif name == "t5":
-        assert "niah_multikey_3" in fell_back
-        assert "niah_single_2" not in fell_back
+        check_plan(hayrick.make_spec("ruler", "32k", **options), real_count, [10])
 
 
 @pytest.mark.slow
@@ -59,8 +48,7 @@ def test_tasks_on_real_text_at_4k_and_32k(name, request, data):
         # HotpotQA has thin spaces before digits, where transformers 5 departs from SmolLM2's tokenizer.json.
         real_count = partial(count_chat, as_published(SMOLLM))
     spec = hayrick.make_spec(FROM_SOURCES, "4k,32k", sources=real_sources(data), samples=20, **options)
-    fell_back = check_plan(spec, real_count, range(10, 16))
-    assert not (fell_back and name in real_tokenizers.FAST)
+    check_plan(spec, real_count, range(10, 16))
 
 
 @pytest.mark.slow
@@ -136,19 +124,16 @@ def test_tokenizers_trained_on_the_spot(kind, training_text, tmp_path):
     tokenizer = train(kind, training_text)
     tokenizer.save(str(tmp_path / "tokenizer.json"))
     spec = hayrick.make_spec(GENERATED, "8k", tokenizer=str(tmp_path))
-    fell_back = check_plan(spec, lambda row: len(tokenizer.encode(row.prompt)), [10])
-    if kind == "spanning words":
-        assert fell_back >= {"niah_single_2", "cwe", "qa_onehop"}
+    check_plan(spec, lambda row: len(tokenizer.encode(row.prompt)), [10])
 
 
-@pytest.mark.parametrize("length", ["4k", "64k"], ids=["whole", "in stretches"])
-def test_a_real_encode_catches_prices_that_no_token_betrays(length, tmp_path):
+def test_a_real_encode_corrects_prices_that_no_token_betrays(tmp_path):
     """This tokenizer drops a repeated dot word, which shows in no token of its vocabulary."""
     tokenizer = train("whole words", [])
     tokenizer.normalizer = normalizers.Replace("... ...", "...")
     tokenizer.save(str(tmp_path / "tokenizer.json"))
-    spec = hayrick.make_spec("fwe,passkey", length, tokenizer=str(tmp_path))
-    assert check_plan(spec, lambda row: len(tokenizer.encode(row.prompt)), [10, 11]) == {"fwe"}
+    spec = hayrick.make_spec("fwe,passkey", "4k,64k", tokenizer=str(tmp_path))
+    check_plan(spec, lambda row: len(tokenizer.encode(row.prompt)), [10, 11])
 
 
 @pytest.mark.slow

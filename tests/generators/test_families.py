@@ -13,6 +13,7 @@ from wonderwords import is_profanity
 import hayrick
 from hayrick.haystacks.randomness import Rng
 from hayrick.haystacks.words import Vocabulary
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.spec import TokenizerSpec
 from hayrick.tokenization import load_tokenizer
 from tests.real_tokenizers import LLAMA3, MISTRAL
@@ -234,7 +235,7 @@ def test_a_corpus_without_sentences_keeps_the_length(text, tmp_path):
     (tmp_path / "corpus.txt").write_text(text, encoding="utf-8")
     tokenizer = load_tokenizer(TokenizerSpec(location=LLAMA3))
     for row in rows("niah_multivalue", samples=6, sources={"essays": tmp_path}):
-        assert row.prompt_tokens == tokenizer.count_prompt(row.context + row.question, row.answer_prefix)
+        assert row.prompt_tokens == tokenizer.count_prompt(Prompt.of(row))
         assert 0 <= 4096 - 128 - row.prompt_tokens <= 128
 
 

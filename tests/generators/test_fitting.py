@@ -2,16 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import hayrick
-from hayrick.generators.registry import TASKS
 from hayrick.haystacks.corpus import Corpus, Essay
 from hayrick.haystacks.documents import Documents, Library
-from hayrick.haystacks.fitting import TooShortError, assemble, encoded_count, fit, priced_count
+from hayrick.haystacks.fitting import TooShortError, assemble, fit
 from hayrick.haystacks.layout import Layout, Needle
 from hayrick.haystacks.randomness import Rng
 from hayrick.haystacks.stock import Stock
-from hayrick.pipeline.planning import plan_build
 from hayrick.schemas.errors import HayrickError
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.spec import TokenizerSpec
 from hayrick.schemas.wording import Frame
 from hayrick.tokenization import load_tokenizer
@@ -76,8 +74,10 @@ def assert_fits(haystack, budget, tokenizer):
     def lay(room):
         return haystack.lay(room, budget, stock, Rng("test"))
 
-    layout, tokens = fit(lay, lambda layout: priced_count(layout, FRAME, stock), budget)
-    assert tokens == encoded_count(layout, FRAME, tokenizer.count_prompt)
+    def count(layout):
+        return len(tokenizer.encode_prompt(Prompt(assemble(layout, FRAME.head)[0], *FRAME[1:])))
+
+    layout, tokens = fit(lay, count, budget)
     assert 0 <= budget - tokens <= 128
     context, spans = assemble(layout, FRAME.head)
     assert [context[span["start"] : span["end"]] for span in spans] == [
@@ -86,25 +86,14 @@ def assert_fits(haystack, budget, tokenizer):
 
 
 @given(text=texts, needles=needle_lists, budget=st.integers(100, 1500))
-def test_any_corpus_is_priced_exactly(tokenizer, text, needles, budget):
+def test_any_corpus_fits(tokenizer, text, needles, budget):
     assert_fits(Essay(needles, Corpus(text), from_the_start=False), budget, tokenizer)
 
 
 @given(documents=st.lists(texts, min_size=1, max_size=6), needles=needle_lists, budget=st.integers(100, 1500))
-def test_any_documents_are_priced_exactly(tokenizer, documents, needles, budget):
+def test_any_documents_fit(tokenizer, documents, needles, budget):
     haystack = Documents(needles, documents[:2], lambda tokens, stock: Library(documents[2:], stock))
     assert_fits(haystack, budget, tokenizer)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("task", [name for name, task in TASKS.items() if not task.qa_source()])
-def test_prices_and_whole_encodes_give_the_same_row_at_any_length(task, monkeypatch):
-    plan = plan_build(hayrick.make_spec(task, [1500, 2777, 4095, 5001], 3, tokenizer=LLAMA3))
-    priced = [list(recipe.make_rows(range(3))) for recipe in plan.recipes]
-    monkeypatch.setattr(Stock, "splits_at_spaces", property(lambda _: False))
-    for recipe, expected in zip(plan.recipes, priced, strict=True):
-        maker, rows = recipe.start_rows(range(3))
-        assert (list(rows), maker.counting) == (expected, "encoded")
 
 
 @given(text=texts)

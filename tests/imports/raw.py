@@ -7,6 +7,7 @@ from functools import cache
 
 from hayrick.generators.registry import BENCHMARKS
 from hayrick.pipeline.imports import import_rows, plan_imports
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.spec import Settings
 
 _SENTENCE = (
@@ -122,7 +123,7 @@ def imported(key, source, tokenizer, *, truncate=None, prompts=None, **settings)
 
 
 def real_count(row, tokenizer):
-    return len(tokenizer.encode_prompt(row.context + row.question, row.answer_prefix))
+    return len(tokenizer.encode_prompt(Prompt.of(row)))
 
 
 def metadata(row):

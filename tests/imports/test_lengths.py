@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hayrick.haystacks.metering import TextMeter
 from hayrick.pipeline.imports.truncation import cut_middle
 from hayrick.schemas.errors import InputError
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.wording import Frame
+from hayrick.tokenization import counter
 from tests.imports.raw import (
     NOISE,
     chinese,
@@ -29,8 +30,6 @@ TEXTS = {
     "no joints": "天地" * 1500,
     "padded": " \n" * 200 + prose(400) + "\n" * 300,
 }
-# Short, so that these texts have several joints each.
-STRIDE = 700
 FRAME = Frame("Read this.\n\n", "\n\nWho waited? ", "\nAnswer:")
 PIECES = [
     "the",
@@ -52,52 +51,51 @@ PIECES = [
 snippets = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
 
 
-def whole_count(tokenizer, frame, text):
-    return len(tokenizer.encode_prompt(frame.head + text + frame.question, frame.answer_prefix))
+def framed(text, frame=FRAME):
+    return Prompt(frame.head + text, frame.question, frame.answer_prefix)
+
+
+def cut_of(text, limit, tokenizer):
+    count = tokenizer.count_prompt
+    return cut_middle(framed(text), len(FRAME.head), count, count(framed(text)), limit)
 
 
 @pytest.mark.parametrize("kind", TEXTS)
-def test_counts_equal_a_whole_encode(kind, any_tokenizer):
-    text = TEXTS[kind]
-    measured = TextMeter(any_tokenizer, STRIDE).measure(text)
-    for frame in (FRAME, Frame("", "", ""), Frame(" fog", "ing  ", "x")):
-        assert measured.count(frame) == whole_count(any_tokenizer, frame, text)
+def test_questions_on_one_text_count_as_whole_encodes(kind, any_tokenizer):
+    for frame in (FRAME, FRAME._replace(question=""), Frame(FRAME.head, "ing  ", "x")):
+        prompt = framed(TEXTS[kind], frame)
+        assert any_tokenizer.count_prompt(prompt) == len(any_tokenizer.encode_prompt(prompt))
 
 
-@given(st.randoms(use_true_random=True), st.builds(Frame, snippets, snippets, snippets))
-def test_counts_are_exact_for_any_frame_and_cut(any_tokenizer, rng, frame):
-    text = "".join(rng.choices(PIECES, k=300))
-    start, end = sorted(rng.randrange(len(text)) for _ in range(2))
-    measured = TextMeter(any_tokenizer, stride=50).measure(text)
-    expected = whole_count(any_tokenizer, frame, text[:start] + text[end:])
-    assert measured.count(frame, [(0, start), (end, len(text))]) == expected
+@given(st.randoms(use_true_random=True), st.lists(st.tuples(snippets, snippets), min_size=2, max_size=3))
+def test_counts_are_exact_for_any_endings(any_tokenizer, rng, endings):
+    text = "".join(rng.choices(PIECES, k=600))
+    for prompt in (Prompt(text, *ending) for ending in endings):
+        assert any_tokenizer.count_prompt(prompt) == len(any_tokenizer.encode_prompt(prompt))
 
 
-class Watched:
-    """Notes the size of everything that is encoded."""
-
-    def __init__(self, tokenizer):
-        self._tokenizer, self.sizes = tokenizer, []
-
-    def __getattr__(self, name):
-        return getattr(self._tokenizer, name)
-
-    def fast_count_prompt(self, user_text, answer_prefix):
-        self.sizes.append(len(user_text))
-        return self._tokenizer.fast_count_prompt(user_text, answer_prefix)
+@given(st.randoms(use_true_random=True))
+def test_the_library_counts_a_huge_text_in_stretches_exactly(any_tokenizer, rng):
+    text, library = "".join(rng.choices(PIECES, k=600)), any_tokenizer._encoder
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(counter, "_WHOLE_BYTES", 500)
+        patch.setattr(counter, "_STRETCH_CHARACTERS", 200)
+        assert any_tokenizer._counter._library_count(text) == library.count(text)
 
 
 @pytest.mark.parametrize(
-    "make_text", [partial(prose, 8000), partial(chinese, 40_000)], ids=["prose", "chinese"]
+    "make_text", [partial(prose, 20_000), partial(chinese, 100_000)], ids=["prose", "chinese"]
 )
-def test_shared_documents_are_encoded_once_and_in_chunks(make_text, rows_of, tokenizer):
-    texts, watched = [make_text(0), make_text(1)], Watched(tokenizer)
+def test_a_shared_document_is_encoded_once(make_text, rows_of, tokenizer, monkeypatch):
+    texts, sizes, count = [make_text(0), make_text(1)], [], counter.TokenCounter.count
+    monkeypatch.setattr(
+        counter.TokenCounter, "count", lambda self, text: sizes.append(len(text)) or count(self, text)
+    )
     records = [
-        {"context": texts[number % 2], "question": f"Q{number}?", "answer": "A"} for number in range(8)
+        {"context": texts[number // 4], "question": f"Q{number}?", "answer": "A"} for number in range(8)
     ]
-    rows = rows_of("loogle_shortdep_qa", records, watched)
-    assert 1 <= sum(watched.sizes) / sum(map(len, texts)) < 1.2
-    assert max(watched.sizes) < 10_000
+    rows = rows_of("loogle_shortdep_qa", records, tokenizer)
+    assert 1 <= sum(sizes) / sum(map(len, texts)) < 1.2
     assert [row.prompt_tokens for row in rows[-2:]] == [real_count(row, tokenizer) for row in rows[-2:]]
 
 
@@ -105,12 +103,10 @@ def test_shared_documents_are_encoded_once_and_in_chunks(make_text, rows_of, tok
 @pytest.mark.parametrize("share", [0.05, 0.7])
 def test_a_cut_prompt_is_exact_and_all_but_fills_its_limit(kind, share, any_tokenizer):
     text = TEXTS[kind] * 2
-    measured = TextMeter(any_tokenizer, STRIDE).measure(text)
-    tokens = measured.count(FRAME)
-    least = measured.count(FRAME, []) + 1
-    limit = least + int(share * (tokens - least))
-    cut = cut_middle(measured, FRAME, tokens, limit)
-    assert cut.tokens == whole_count(any_tokenizer, FRAME, cut.remaining_text(text))
+    least = any_tokenizer.count_prompt(framed("")) + 1
+    limit = least + int(share * (any_tokenizer.count_prompt(framed(text)) - least))
+    cut = cut_of(text, limit, any_tokenizer)
+    assert cut.tokens == len(any_tokenizer.encode_prompt(framed(text).without(cut.start, cut.end)))
     assert limit - 8 <= cut.tokens <= limit
 
 
@@ -147,11 +143,10 @@ def test_losing_the_needle_is_reported(rows_of, caplog):
 
 @pytest.mark.parametrize("character", ["𠮷", "e\u0301\u0323", "👩\u200d👩\u200d👧", "🇳🇴"])
 def test_a_cut_never_splits_a_character(character, tokenizer):
-    measured = TextMeter(tokenizer).measure(character * 200)
-    tokens = measured.count(FRAME)
     for limit in range(100, 130):
-        cut = cut_middle(measured, FRAME, tokens, limit)
-        assert cut.start % len(character) == cut.end % len(character) == 0 and cut.tokens <= limit
+        cut = cut_of(character * 200, limit, tokenizer)
+        assert (cut.start - len(FRAME.head)) % len(character) == (cut.end - cut.start) % len(character) == 0
+        assert cut.tokens <= limit
 
 
 def test_a_limit_below_the_question_is_refused(rows_of):

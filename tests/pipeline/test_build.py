@@ -161,9 +161,9 @@ def test_a_build_that_will_not_fit_does_not_start(build, out, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_summary_names_tasks_that_fell_back(build):
+def test_the_summary_says_when_the_library_counted(build):
     printed = build(f"--tasks niah_single_1,niah_multikey_3 --tokenizer {T5}").out
-    assert "still exact) for niah_multikey_3:" in printed
+    assert "rows encoded by the tokenizer's own library" in printed
 
 
 @pytest.mark.slow

@@ -10,11 +10,9 @@ import tokenizers
 
 import hayrick
 from hayrick.cli import main
-from hayrick.haystacks.metering import TextMeter
-from hayrick.haystacks.stock import Stock
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.manifest import Manifest
-from hayrick.schemas.wording import Frame
+from hayrick.schemas.prompt import Prompt, Turn
 from hayrick.tokenization import recorded_tokenizer
 from hayrick.tokenization.chat import starts_in_thought
 from tests.imports.raw import imported, prose, real_count, write_records
@@ -64,8 +62,8 @@ def test_the_prefix_stands_where_an_answer_does(shape, saved, caplog):
     tokenizer = load(MISTRAL, chat_template_file=saved(template(asked, answered)))
     record, is_open = tokenizer.record, shape.startswith("open")
     for copy in (tokenizer, recorded_tokenizer(record), pickle.loads(pickle.dumps(tokenizer))):
-        assert copy.prompt_text("Q", " So") == f"<user>Q<end><assistant>{expected} So"
-        assert copy.prompt_text("Q", "") == f"<user>Q<end><assistant>{asked}"
+        assert copy.render(Prompt("Q", answer_prefix=" So")) == f"<user>Q<end><assistant>{expected} So"
+        assert copy.render(Prompt("Q")) == f"<user>Q<end><assistant>{asked}"
     assert (record.prefix_place is None) == (asked == expected)
     assert record.row_metadata("") == ({"opens_thought": True} if is_open else {})
     assert record.row_metadata(" So") == {}
@@ -74,15 +72,33 @@ def test_the_prefix_stands_where_an_answer_does(shape, saved, caplog):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_prices_and_metered_counts_are_exact(shape, saved):
+def test_prompts_that_share_a_context_are_counted_exactly(shape, saved):
     tokenizer = load(MISTRAL, chat_template_file=saved(template(*SHAPES[shape][:2])), system="Be brief.")
-    text = prose(300)
-    measured, stock = TextMeter(tokenizer, 300).measure(text), Stock(tokenizer, 0)
-    assert stock.splits_at_spaces
     for prefix in ("", " The answer is", "\nAnswer:", "So it is"):
-        real = len(tokenizer.encode_prompt(f"Read. {text} Who?", prefix))
-        assert measured.count(Frame("Read. ", " Who?", prefix)) == real
-        assert stock.prompt_price(f"Read. {text} Who?", prefix) == real
+        prompt = Prompt(f"Read. {prose(300)}", f" Who{len(prefix) * '?'}", prefix, "Be brief.")
+        assert tokenizer.count_prompt(prompt) == len(tokenizer.encode_prompt(prompt))
+
+
+CONVERSATION = Prompt(
+    "User: a\nUser: b\nAssistant: c",
+    "\nUser: d\nAssistant:",
+    turns=(Turn("user", 6, 7), Turn("user", 14, 15), Turn("assistant", 27, 28), Turn("user", 35, 36)),
+)
+EACH_TURN = "{% for m in messages %}CHECK[{{ m.role }}:{{ m.content }}]{% endfor %}"
+STRICT = "{% if (m.role == 'user') != (loop.index0 is even) %}{{ raise_exception('alternate') }}{% endif %}"
+
+
+@pytest.mark.parametrize(("check", "opening"), [("", "[user:a][user:b]"), (STRICT, "[user:a\n\nb]")])
+def test_turns_are_joined_only_for_a_template_that_wants_it(check, opening, saved):
+    tokenizer = load(MISTRAL, chat_template_file=saved(EACH_TURN.replace("CHECK", check)))
+    assert tokenizer.render(CONVERSATION) == opening + "[assistant:c][user:d]"
+    assert tokenizer.count_prompt(CONVERSATION) == len(tokenizer.encode_prompt(CONVERSATION))
+    assert (tokenizer.joins_turns(CONVERSATION), tokenizer.joins_turns(Prompt("a"))) == (bool(check), False)
+
+
+def test_turn_tokens_are_those_that_the_template_writes(saved):
+    assert load(MISTRAL, chat_template_file=saved(EACH_TURN.replace("CHECK", "</s>"))).turn_tokens == ["</s>"]
+    assert load(MISTRAL).turn_tokens == []
 
 
 @pytest.mark.parametrize("shape", ["channel", "open, then absent"])
@@ -121,7 +137,11 @@ def test_rows_count_as_continue_final_message_does(shape, saved):
     ],
 )
 def test_an_untold_place_warns_and_names_the_options(source, ending, saved, caplog):
-    assert load(MISTRAL, chat_template_file=saved(source)).prompt_text("Q", " So").endswith(ending)
+    assert (
+        load(MISTRAL, chat_template_file=saved(source))
+        .render(Prompt("Q", answer_prefix=" So"))
+        .endswith(ending)
+    )
     (warning,) = caplog.messages
     assert all(f"--{name}" in warning for name in ("no-answer-prefix", "chat-template-kwargs"))
 
@@ -135,7 +155,9 @@ def test_the_system_message_and_variables_are_counted_and_recorded(saved, caplog
     file, variables = saved(template(SWITCH, "<think></think>")), {"enable_thinking": False, "typo": 1}
     tokenizer = load(MISTRAL, chat_template_file=file, system="{{ 1 }}", chat_template_kwargs=variables)
     text = "<system>{{ 1 }}<end><user>Q<end><assistant><think></think>"
-    assert recorded_tokenizer(tokenizer.record).count_prompt("Q", "") == tokenizer.count(text)
+    assert recorded_tokenizer(tokenizer.record).count_prompt(
+        Prompt("Q", system="{{ 1 }}")
+    ) == tokenizer.count(text)
     assert tokenizer.record.row_metadata() == {"system": "{{ 1 }}", "chat_template_kwargs": variables}
     assert not starts_in_thought(tokenizer.record, "")
     assert caplog.messages == ["The chat template has no variable 'typo'. Check --chat-template-kwargs."]
@@ -166,7 +188,9 @@ def test_a_server_doubles_no_leading_special_token(saved, tmp_path):
     model.save(str(tmp_path / "two.json"))
     file = saved("[one]<two>" + template("<think>", "</think>"))
     tokenizer = load(tmp_path / "two.json", chat_template_file=file)
-    assert model.encode(tokenizer.server_text("a", " a")).ids == tokenizer.encode_prompt("a", " a")
+    assert model.encode(
+        tokenizer.server_text(Prompt("a", answer_prefix=" a"))
+    ).ids == tokenizer.encode_prompt(Prompt("a", answer_prefix=" a"))
 
 
 @pytest.mark.slow
@@ -193,7 +217,10 @@ def test_an_older_manifest_tells_an_open_thought_by_its_template():
 
 @pytest.mark.slow
 def test_an_older_dataset_is_rebuilt_and_kept_as_it_was_counted(saved, tmp_path):
-    assert recorded_tokenizer(OLD_RECORD).server_text("Q", " So") == "<u>Q</u><a><think>\n So"
+    assert (
+        recorded_tokenizer(OLD_RECORD).server_text(Prompt("Q", answer_prefix=" So"))
+        == "<u>Q</u><a><think>\n So"
+    )
     assert hayrick.rebuild(OLD, tmp_path / "rebuilt", workers=1).manifest.tokenizer == OLD_RECORD
     out = shutil.copytree(OLD, tmp_path / "out")
     command = f"build --tasks passkey --lengths 512 --samples 2 --workers 1 --out {out} --chat-template-file"

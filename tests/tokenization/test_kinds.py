@@ -8,6 +8,7 @@ import pytest
 
 import hayrick
 from hayrick.schemas.errors import InputError
+from hayrick.schemas.prompt import Prompt
 from hayrick.system.hub_calls import http_status
 from hayrick.tokenization import recorded_tokenizer
 from tests.loopback_hub import LoopbackHub
@@ -49,13 +50,13 @@ def test_tekken_loads_as_a_file_a_folder_and_a_hub_id(hub, tmp_path):
     for name, text in (files | {"renamed.json": files["tekken.json"]}).items():
         (tmp_path / name).write_text(text, encoding="utf-8-sig")
     for location in (tmp_path / "tekken.json", tmp_path / "renamed.json", tmp_path, "maker/model"):
-        assert load(location).encode_prompt("abc", "") == [1, 266, 10 + ord("c")]
+        assert load(location).encode_prompt(Prompt("abc")) == [1, 266, 10 + ord("c")]
         assert load(location).count("[INST]") == 6
-    assert load(tmp_path, bos=False).encode_prompt("ab", "") == [266]
+    assert load(tmp_path, bos=False).encode_prompt(Prompt("ab")) == [266]
     for location in (tmp_path, "maker/model"):
         chat = load(location, chat_template=True)
-        assert chat.encode_prompt("ab", "") == [1, 4, 266, 3]
-        assert chat.server_text("ab", "") == "[INST]ab[/INST]"
+        assert chat.encode_prompt(Prompt("ab")) == [1, 4, 266, 3]
+        assert chat.server_text(Prompt("ab")) == "[INST]ab[/INST]"
 
 
 def test_a_cut_off_tekken_file_is_named(tmp_path):
@@ -77,7 +78,7 @@ def test_a_real_tekken_file_counts_as_mistral_common_does(tmp_path):
     (tmp_path / "chat.jinja").write_text(TEMPLATE)
     request = ChatCompletionRequest(messages=[UserMessage(content=TEXT)])
     chat = load(TEKKEN, chat_template_file=tmp_path / "chat.jinja")
-    assert chat.encode_prompt(TEXT, "") == reference.encode_chat_completion(request).tokens
+    assert chat.encode_prompt(Prompt(TEXT)) == reference.encode_chat_completion(request).tokens
 
 
 @pytest.mark.parametrize(

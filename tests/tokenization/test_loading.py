@@ -12,6 +12,7 @@ from huggingface_hub import hf_hub_download
 import hayrick
 from hayrick.cli import main
 from hayrick.schemas.errors import InputError
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.spec import TokenizerSpec
 from hayrick.tokenization import load_tokenizer, recorded_tokenizer
 from tests.hub.pushing import REPO, published
@@ -43,7 +44,10 @@ def copy_files(repo, names, folder):
 @pytest.mark.slow
 def test_a_model_folder_encodes_as_transformers_does(repo, names, tmp_path):
     tokenizer = load(copy_files(repo, names, tmp_path / "my model"))
-    assert tokenizer.encode_prompt(TEXT, " So") == auto_tokenizer(repo)(TEXT + " So", verbose=False).input_ids
+    assert (
+        tokenizer.encode_prompt(Prompt(TEXT, answer_prefix=" So"))
+        == auto_tokenizer(repo)(TEXT + " So", verbose=False).input_ids
+    )
     assert tokenizer.record.name == "my model"
 
 
@@ -53,7 +57,7 @@ def test_chat_ids_equal_those_of_apply_chat_template(tmp_path):
     expected = auto_tokenizer(SMOLLM).apply_chat_template(turn, add_generation_prompt=True, return_dict=False)
     auto_tokenizer(SMOLLM).save_pretrained(tmp_path)
     for location in (SMOLLM, tmp_path, tmp_path / "tokenizer.json"):
-        assert load(location, chat_template=True).encode_prompt(TEXT, "") == expected
+        assert load(location, chat_template=True).encode_prompt(Prompt(TEXT)) == expected
 
 
 @pytest.mark.slow
@@ -84,8 +88,8 @@ def test_stored_truncation_and_padding_are_switched_off(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("location", [LLAMA3, MISTRAL], ids=["ranks", "sentencepiece"])
 def test_bare_files_add_a_bos_unless_told_not_to(location):
-    assert load(location).count_prompt("a", "") == 2
-    assert load(location, bos=False).count_prompt("a", "") == 1
+    assert load(location).count_prompt(Prompt("a")) == 2
+    assert load(location, bos=False).count_prompt(Prompt("a")) == 1
 
 
 def test_an_unknown_rank_file_needs_its_pattern(tmp_path):
@@ -107,7 +111,7 @@ def test_openai_rank_files_are_known(data):
 @pytest.mark.usefixtures("data")
 def test_a_named_encoding_gives_the_ids_of_tiktoken(name):
     text = TEXT + "It's CamelCase; WE'LL go/\r\n  \tnaïve ǅ <|endoftext|> 🙂  "
-    assert load(name).encode_prompt(text, "") == tiktoken.get_encoding(name).encode_ordinary(text)
+    assert load(name).encode_prompt(Prompt(text)) == tiktoken.get_encoding(name).encode_ordinary(text)
 
 
 @pytest.mark.slow
@@ -133,12 +137,18 @@ def test_remote_code_runs_only_when_asked_and_serves_a_push(tmp_path, monkeypatc
     out, here = str(tmp_path / "out"), ["--tokenizer", str(folder), "--workers", "1"]
     rebuild = ["build", "--from", out, "--out", str(tmp_path / "again")]
     with LoopbackHub(tmp_path / "other hub") as hub, hub.in_process():
+        # The machine that built remembers the consent. Another must give its own.
+        assert main(["verify", out, "--workers", "1"]) == main(["verify", out, *here]) == 0
+        assert main([*rebuild, "--workers", "1"]) == 0
+        copy = ["--tokenizer", str(shutil.copytree(folder, tmp_path / "copy"))]
         with mock.patch("transformers.AutoTokenizer.from_pretrained") as run_code:
-            for command in (["verify", out], ["verify", out, *here], ["push", out, REPO], rebuild):
+            assert main(["verify", out, *copy]) != 0
+            assert "pass --trust-remote-code" in capsys.readouterr().err
+            monkeypatch.setenv("HAYRICK_CACHE", str(tmp_path / "stranger"))
+            for command in (["verify", out, *here], ["push", out, REPO, *here], [*rebuild, *here]):
                 assert main(command) != 0
                 assert "pass --trust-remote-code" in capsys.readouterr().err
         run_code.assert_not_called()
-        assert main([*rebuild, "--trust-remote-code", "--workers", "1"]) == 0
         for number, command in enumerate((["verify", out, "--rebuild"], ["push", out, REPO], rebuild)):
             monkeypatch.setenv("HAYRICK_CACHE", str(tmp_path / f"machine {number}"))
             assert main([*command, *here, "--trust-remote-code"]) == 0
@@ -201,7 +211,7 @@ def test_a_sentencepiece_folder_follows_its_config_as_transformers_does(legacy, 
     }
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
     reference = auto_tokenizer(str(tmp_path))
-    assert load(tmp_path).encode_prompt(TEXT, "") == reference(TEXT).input_ids
+    assert load(tmp_path).encode_prompt(Prompt(TEXT)) == reference(TEXT).input_ids
     for row in hayrick.iter_rows("qa_onehop,code_run", "2k", 2, tokenizer=str(tmp_path), chat_template=True):
         assert row.prompt_tokens == count_chat(reference, row)
 
@@ -217,9 +227,9 @@ def test_settings_that_change_tokens_change_the_hash(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("added", ["e-mail", tokenizers.AddedToken("bat", rstrip=True)], ids=str)
-def test_an_added_token_that_spans_a_joint_rules_prices_out(added, tmp_path):
+def test_an_added_token_that_spans_two_priced_pieces_leaves_rows_exact(added, tmp_path):
     tokenizer = tokenizers.Tokenizer.from_file(hf_hub_download(GPT2, "tokenizer.json"))
     tokenizer.add_tokens([added])
     tokenizer.save(str(tmp_path / "tokenizer.json"))
-    spec = hayrick.make_spec("niah_multikey_2", "1k", 1, tokenizer=str(tmp_path))
-    assert hayrick.build(spec, tmp_path / "out").fell_back == ["niah_multikey_2"]
+    for row in hayrick.iter_rows("niah_multikey_2", "16k", 3, tokenizer=str(tmp_path)):
+        assert row.prompt_tokens == len(tokenizer.encode(row.prompt))

@@ -3,6 +3,7 @@
 import dataclasses
 
 from hayrick.export.card import card_files
+from hayrick.schemas.prompt import Prompt
 from hayrick.store.opening import open_dataset
 from hayrick.store.shards import ShardSummary, read_rows, write_rows
 from hayrick.system.files import file_sha256
@@ -41,7 +42,7 @@ class Planter:
             {side: at + shift * (at >= end and at > start) for side, at in span.items()} for span in row.spans
         ]
         count = recorded_tokenizer(self.manifest.tokenizer).count_prompt(
-            context + row.question, row.answer_prefix
+            dataclasses.replace(Prompt.of(row), context=context)
         )
         self.change(index, context=context, spans=spans, prompt_tokens=count)
 

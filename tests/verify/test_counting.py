@@ -10,8 +10,8 @@ from hayrick.export.card import card_files
 from hayrick.schemas.spec import TokenizerSpec
 from hayrick.store.opening import open_dataset
 from hayrick.system.parquet import ParquetRows
+from hayrick.tokenization import counter, recorded_tokenizer
 from hayrick.tokenization import engine as engines
-from hayrick.tokenization import recorded_tokenizer
 from hayrick.tokenization.loading import LoadedTokenizer
 from hayrick.verify import render_report, scheduling, verify_dataset
 from tests.verify.planting import Planter, reasons
@@ -34,7 +34,7 @@ def source(build_small, tmp_path_factory):
 @pytest.fixture
 def planter(source, tmp_path, monkeypatch):
     # An engine that is dropped stays so for the process.
-    monkeypatch.setattr(engines, "_loaded", {})
+    monkeypatch.setattr(counter, "_counters", {})
     return Planter(source, CONFIG, tmp_path)
 
 
@@ -53,7 +53,7 @@ def miscount(monkeypatch, rows):
     monkeypatch.setattr(
         engines.Engine,
         "count",
-        lambda self, text: count(self, text) + any(row.prompt == text for row in rows),
+        lambda self, text, _: count(self, text) + any(row.prompt == text for row in rows),
     )
 
 
@@ -119,7 +119,7 @@ def test_counts_that_the_engine_wrongly_confirms_all_fail_if_one_is_sampled(plan
 def test_stretches_betray_the_engine_where_no_whole_row_is_cheap(planter, engine, monkeypatch):
     count = engines.Engine.count
     monkeypatch.setattr(scheduling, "_LONGEST_JUDGED", 1000)
-    monkeypatch.setattr(engines.Engine, "count", lambda self, text: count(self, text) + 1)
+    monkeypatch.setattr(engines.Engine, "count", lambda self, text, _: count(self, text) + 1)
     overstate(planter, *range(8))
     report = verify_dataset(planter.folder, workers=1)
     assert report.counting.dropped_engine == engine

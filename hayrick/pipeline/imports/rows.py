@@ -10,10 +10,10 @@ from pathlib import Path
 
 from hayrick.generators.benchmark import ImportedItem, ImportedTask
 from hayrick.generators.raw_values import BrokenRecordError
-from hayrick.haystacks.metering import CLOSE_STRIDE, WIDE_STRIDE, TextMeter
 from hayrick.pipeline.imports.truncation import cut_middle
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.manifest import TaskRecord
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.row import Row, Span
 from hayrick.schemas.spec import Settings
 from hayrick.schemas.tokenizer import Tokenizer
@@ -87,8 +87,8 @@ def _blaming(where: str) -> Iterator[None]:
 
 class _RowMaker:
     def __init__(self, task: RawFile, settings: Settings, tokenizer: Tokenizer) -> None:
-        self._task, self._settings, self._tokenizer = task, settings, tokenizer.record
-        self._meter = TextMeter(tokenizer, CLOSE_STRIDE if task.truncate else WIDE_STRIDE)
+        self._task, self._settings, self._tokenizer = task, settings, tokenizer
+        self._audited_text = ""
         self._uses: Counter[str] = Counter()
         self.rows = self.lost_gold = 0
 
@@ -99,28 +99,36 @@ class _RowMaker:
             frame = frame._replace(answer_prefix="")
         offset = len(frame.head)
         metadata = (
-            item.metadata | {"haystack_start": offset} | self._tokenizer.row_metadata(frame.answer_prefix)
+            item.metadata
+            | {"haystack_start": offset}
+            | self._tokenizer.record.row_metadata(frame.answer_prefix)
         )
         if item.doubt:
             metadata["doubtful"] = item.doubt
         # Fails here, where the line is known, on text that Parquet cannot store.
-        "".join([*frame, *item.answer, *item.options, *item.evidence, _to_json(metadata)]).encode()
+        "".join([*frame, item.text, *item.answer, *item.options, *item.evidence, _to_json(metadata)]).encode()
 
-        measured = self._meter.measure(item.text)
-        text, spans, tokens = item.text, item.spans, measured.count(frame)
+        prompt = Prompt(
+            frame.head + item.text, frame.question, frame.answer_prefix, self._tokenizer.record.system
+        )
+        if item.text != self._audited_text:
+            self._audited_text = item.text
+            self._tokenizer.audit(prompt)
+        tokens = self._tokenizer.count_prompt(prompt)
+        spans = [Span(start=offset + span["start"], end=offset + span["end"]) for span in item.spans]
         if limit is not None and tokens > limit:
-            cut = cut_middle(measured, frame, tokens, limit)
-            text, spans = cut.remaining_text(text), cut.remaining_spans(spans)
+            cut = cut_middle(prompt, offset, self._tokenizer.count_prompt, tokens, limit)
+            prompt, spans = prompt.without(cut.start, cut.end), cut.remaining_spans(spans)
             metadata["truncated"] = {
                 "original_tokens": tokens,
-                "at": offset + cut.start,
+                "at": cut.start,
                 "removed_characters": cut.end - cut.start,
                 "lost_spans": len(item.spans) - len(spans),
             }
             tokens = cut.tokens
             self.lost_gold += len(spans) < len(item.spans)
         return Row(
-            context=frame.head + text,
+            context=prompt.context,
             question=frame.question,
             answer_prefix=frame.answer_prefix,
             answer=item.answer,
@@ -134,9 +142,9 @@ class _RowMaker:
             options=item.options,
             evidence=item.evidence,
             prompt_tokens=tokens,
-            spans=[Span(start=offset + span["start"], end=offset + span["end"]) for span in spans],
-            depth=spans[0]["start"] / len(text) if spans else None,
-            tokenizer=self._tokenizer.name,
+            spans=spans,
+            depth=(spans[0]["start"] - offset) / (len(prompt.context) - offset) if spans else None,
+            tokenizer=self._tokenizer.record.name,
             metadata=_to_json(metadata),
         )
 

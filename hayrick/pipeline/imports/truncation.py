@@ -1,14 +1,13 @@
 """Cutting the middle out of a long text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 import regex
 
 from hayrick.schemas.errors import InputError
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.row import Span
-from hayrick.schemas.wording import Frame
 
 # A search stops this many tokens short of its limit, or closer.
 _TOLERANCE = 2
@@ -18,24 +17,13 @@ _CHARACTER = regex.compile(r"\X")
 _LONGEST_CHARACTER = 64
 
 
-class Countable(Protocol):
-    @property
-    def text(self) -> str: ...
-
-    def count(self, frame: Frame, kept: Sequence[tuple[int, int]], /) -> int:
-        """The tokens of a prompt that has the `kept` stretches of the text in this frame."""
-
-
 @dataclass(frozen=True)
 class Cut:
-    """The characters from `start` to `end` go, which leaves a prompt of `tokens`."""
+    """The context's characters from `start` to `end` go, which leaves a prompt of `tokens`."""
 
     start: int
     end: int
     tokens: int
-
-    def remaining_text(self, text: str) -> str:
-        return text[: self.start] + text[self.end :]
 
     def remaining_spans(self, spans: list[Span]) -> list[Span]:
         """The spans that are still whole, at their new offsets."""
@@ -45,29 +33,34 @@ class Cut:
         return before + [Span(start=span["start"] - size, end=span["end"] - size) for span in after]
 
 
-def cut_middle(measured: Countable, frame: Frame, tokens: int, limit: int) -> Cut:
-    """Keep the first and the last `limit / 2` of a prompt's `tokens`, and all of its frame."""
-    text, size = measured.text, len(measured.text)
-    frame_tokens = measured.count(frame, [])
+def cut_middle(
+    prompt: Prompt, text_start: int, count: Callable[[Prompt], int], tokens: int, limit: int
+) -> Cut:
+    """Keep the first and the last `limit / 2` of a prompt's `tokens`. Only `context[text_start:]` may go."""
+    text = prompt.context[text_start:]
+    size = len(text)
+
+    def cut(opening: int, ending: int) -> Cut:
+        """The cut that leaves about so many characters at the text's two ends."""
+        start, end = (text_start + _character_start(text, offset) for offset in (opening, size - ending))
+        return Cut(start, end, count(prompt.without(start, end)))
+
+    frame_tokens = cut(0, 0).tokens
     if frame_tokens >= limit:
         raise InputError(
             f"--truncate {limit} leaves no room for text beside an instruction and question of "
             f"{frame_tokens} tokens. Raise it."
         )
-    closing_tokens = frame_tokens - measured.count(Frame(frame.head, "", ""), [])
-
-    def with_opening(length: int) -> int:
-        return measured.count(frame, [(0, _character_start(text, length))])
-
+    closing_tokens = frame_tokens - count(Prompt(prompt.context[:text_start], system=prompt.system))
     half = min(max(limit // 2 + closing_tokens, frame_tokens), limit)
-    length, opening_tokens = _longest(with_opening, half, (0, frame_tokens), (size, tokens))
-    start = _character_start(text, length)
-
-    def with_ending(length: int) -> int:
-        return measured.count(frame, [(0, start), (_character_start(text, size - length), size)])
-
-    length, kept_tokens = _longest(with_ending, limit, (0, opening_tokens), (size - start, tokens))
-    return Cut(start, _character_start(text, size - length), kept_tokens)
+    opening, opening_tokens = _longest(
+        lambda length: cut(length, 0).tokens, half, (0, frame_tokens), (size, tokens)
+    )
+    rest = size - _character_start(text, opening)
+    ending, _ = _longest(
+        lambda length: cut(opening, length).tokens, limit, (0, opening_tokens), (rest, tokens)
+    )
+    return cut(opening, ending)
 
 
 def _longest(

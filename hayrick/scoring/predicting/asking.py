@@ -1,27 +1,14 @@
 """One row put to a model: fitted to its window, sent, and written down."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from hayrick.pipeline.imports.truncation import cut_middle
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.row import Row
-from hayrick.schemas.wording import Frame
 from hayrick.scoring.predicting.backend import Backend, PromptTooLong, RequestFailed
 from hayrick.scoring.predicting.controls import haystack_start
 from hayrick.scoring.predicting.server_cuts import SentPrompt, ServerCuts
-
-
-@dataclass(frozen=True)
-class _Body:
-    """The part of a context that may be cut, counted as the model will count it."""
-
-    text: str
-    backend: Backend
-
-    def count(self, frame: Frame, kept: Sequence[tuple[int, int]]) -> int:
-        text = "".join(self.text[start:end] for start, end in kept)
-        return self.backend.count(frame.head + text + frame.question, frame.answer_prefix)
 
 
 @dataclass(frozen=True)
@@ -63,13 +50,14 @@ class Asker:
             return context
         if not self.cut_by:
             raise PromptTooLong(f"{tokens:,} prompt and {reply_room:,} reply tokens exceed {window:,}")
-        head = haystack_start(row)
-        body, frame = (
-            _Body(context[head:], self.backend),
-            Frame(context[:head], row.question, row.answer_prefix),
-        )
-        if (fixed := body.count(frame, [])) >= room:
+        head, prompt = haystack_start(row), Prompt(context, row.question, row.answer_prefix)
+
+        def count(kept: Prompt) -> int:
+            return self.backend.count(kept.context + kept.question, kept.answer_prefix)
+
+        if (fixed := count(prompt.without(head, len(context)))) >= room:
             raise PromptTooLong(
                 f"the instruction, question and reply alone take {fixed + reply_room:,} tokens"
             )
-        return frame.head + cut_middle(body, frame, tokens, room).remaining_text(body.text)
+        cut = cut_middle(prompt, head, count, tokens, room)
+        return prompt.without(cut.start, cut.end).context

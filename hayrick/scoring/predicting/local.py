@@ -12,6 +12,7 @@ import transformers
 
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.options import count
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.tokenizer import Tokenizer, TokenizerRecord
 from hayrick.scoring.predicting.backend import Local, ModelReply, RequestFailed
 from hayrick.tokenization.chat import ChatTemplate, starts_in_thought
@@ -206,7 +207,7 @@ class LocalBackend:
 
     def _ids(self, text: str, prefix: str) -> list[int]:
         if self._calibrated:
-            return self._calibrated.encode_prompt(text, prefix)
+            return self._calibrated.encode_prompt(Prompt(text, "", prefix, self._record.system))
         return self._own_ids(text, prefix)
 
     @cached_property
@@ -219,12 +220,13 @@ class LocalBackend:
 
     def _own_ids(self, text: str, prefix: str) -> list[int]:
         template = self._own_template
-        prompt = template.render(text, prefix, template.find_prefix_place()[0]) if template else text + prefix
+        asked = Prompt(text, "", prefix, self._record.system)
+        prompt = template.render(asked, template.find_prefix_place()[0]) if template else asked.text
         return list(self._own.encode(prompt, add_special_tokens=not template, verbose=False))
 
     def _agrees_with(self, tokenizer: Tokenizer) -> bool:
         """Whether the dataset's token ids mean the same to the model, whatever template is around them."""
-        ids = tokenizer.encode_prompt(_PROBE, "")
+        ids = tokenizer.encode_prompt(Prompt(_PROBE, system=self._record.system))
         if ids == self._own_ids(_PROBE, ""):
             return True
         if not self._is_chat or max(ids) >= len(self._own):

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from hayrick.schemas.errors import InputError, missing_extra
 from hayrick.schemas.options import json_object
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.tokenizer import Tokenizer, TokenizerRecord
 from hayrick.scoring.predicting.backend import ModelReply, NeedsChatApi, PromptTooLong, RequestFailed
 from hayrick.scoring.predicting.responses import error_text, refusal_fields, reply_fields
@@ -236,7 +237,8 @@ class ServerBackend:
         self._options: dict[str, Any] = {"skip_special_tokens": False} if thinks else {}
         self._render: Callable[[str, str], str] = str.__add__
         if api == "completions" and record.chat_template is not None:
-            self._render = self._tokenizer.server_text
+            render = self._tokenizer.server_text
+            self._render = lambda text, prefix: render(Prompt(text, "", prefix, record.system))
         if api == "chat":
             variables = record.chat_template_kwargs
             self._options = {"chat_template_kwargs": variables} if variables else {}
@@ -250,7 +252,7 @@ class ServerBackend:
         return self._load_tokenizer()
 
     def count(self, text: str, prefix: str) -> int:
-        return self._tokenizer.count_prompt(text, prefix)
+        return self._tokenizer.count_prompt(Prompt(text, "", prefix, self._record.system))
 
     def complete(self, text: str, prefix: str, max_new_tokens: int) -> ModelReply:
         prompt, record = self._render(text, prefix), self._record

@@ -1,0 +1,154 @@
+"""Counting tokens with the fast engine where it can be trusted, and elsewhere with the library."""
+
+import itertools
+import logging
+import os
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from hayrick.schemas.errors import InputError
+from hayrick.tokenization.encoders import Encoder, is_blank
+from hayrick.tokenization.engine import Engine
+from hayrick.tokenization.joints import Joints
+from hayrick.tokenization.rare_characters import rare_among
+
+log = logging.getLogger(__name__)
+
+# Text on which split patterns, normalizers and merge rules are known to differ.
+_PROBE = (
+    "  It's THEY'RE we'Ll o'clock camelCase HTTPServer x/y.\n/z 1 12 1234 1234567 a1b22 3.14  7\n8 \t9\r\n"
+    "\n\n  \n   end.\n\n(?!...)-----=====\n\"q\": {'k': [0, -1]} 0f8fad5b-d9cb-469f "
+    "\x00\x1f\x7f\x85\xa0 \u2003\u3000 naïve nai\u0308ve ﬁn Ａ ▁a Straße ЖУК жук ǅ "
+    "第12座桥，镇上的人。\n「かな」カナ 한국어 nghiệp việc "
+    "हिन्दी ภาษาไทย عَرَبِيّ 👩\u200d🔬🙂 — “end”  \n "
+)
+_ASCII = bytes(range(128))
+# Characters that the library checks to either side of a rare character or an added token.
+_REACH = 48
+_AUDITED_STRETCHES, _AUDITED_CHARACTERS = 4, 1000
+# `tokenizers` holds some 500 bytes for each token, so it gets a text of more bytes than this in stretches.
+_WHOLE_BYTES, _STRETCH_CHARACTERS = 1 << 20, 1 << 16
+# A context's last joint is sought among so many of its characters.
+_CONTEXT_END = 1024
+# The counters that this process last used, by tokenizer.
+_counters: dict[str, "TokenCounter"] = {}
+_MOST_COUNTERS = 4
+
+
+class TokenCounter:
+    """Gives the library's count of any text. It alone decides when the engine may stand in.
+
+    The engine must pass a probe to be used at all. In each text, it must agree with the library around rare
+    characters and added tokens, or the library counts that text. If it fails an audit, it is dropped.
+    """
+
+    def __init__(self, encoder: Encoder, *, wants_engine: bool) -> None:
+        self._encoder, self._joints = encoder, Joints(encoder)
+        # A chat template's tokens stand among the same words in every row.
+        self._agrees = lru_cache(64)(self._gives_same_ids)
+        # The latest prompt: its context, its whole text, where the context ends in that, and its count.
+        self._latest: tuple[str, str, int, int] | None = None
+        self._engine = self._probed_engine() if wants_engine else None
+        # By first character, which a text can be searched for far more quickly.
+        added = sorted(itertools.filterfalse(is_blank, encoder.added_tokens()))
+        by_start = itertools.groupby(added, key=lambda token: token[0])
+        self._added = {start: "|".join(map(re.escape, tokens)) for start, tokens in by_start}
+
+    @property
+    def engine(self) -> str | None:
+        return self._engine.name if self._engine else None
+
+    def count(self, text: str) -> int:
+        if self._engine:
+            data = text if text.isascii() else text.encode()
+            wide = data.translate(None, _ASCII) if isinstance(data, bytes) else b""
+            if all(map(self._agrees, self._doubtful_stretches(text, wide))) and (
+                count := self._engine.count(data, len(wide))
+            ):
+                return count
+        return self._library_count(text)
+
+    def count_prompt(self, text: str, context: str, ending: int) -> int:
+        """The count of a prompt whose `context` is followed by about `ending` characters.
+
+        If the prompt before had the same context, only the two endings are encoded.
+        """
+        count = None
+        if (latest := self._latest) and latest[0] == context:
+            _, before, end, tokens = latest
+            overlap = self._joints.overlap(before, end - _CONTEXT_END, end)
+            if overlap and text.startswith(before[: overlap[1]]):
+                count = tokens - self.count(before[overlap[0] :]) + self.count(text[overlap[0] :])
+        count = self.count(text) if count is None else count
+        self._latest = context, text, len(text) - ending, count
+        return count
+
+    def audit(self, text: str, real_count: int | None) -> bool:
+        """Hold the engine to the text's `real_count`, or without one to the library on a few stretches.
+
+        False means that the engine is dropped, and that what it has counted cannot be relied on.
+        """
+        if not self._engine:
+            return True
+        if real_count is None:
+            step = max(len(text) // _AUDITED_STRETCHES, _AUDITED_CHARACTERS)
+            starts = [*range(0, len(text), step), max(len(text) - _AUDITED_CHARACTERS, 0)]
+            stretches = (text[start : start + _AUDITED_CHARACTERS] for start in starts)
+            holds = all(self.count(stretch) == self._encoder.count(stretch) for stretch in stretches)
+        else:
+            holds = self.count(text) == real_count
+        if not holds:
+            log.warning("%s counts otherwise than the tokenizer's library, so it is not used.", self.engine)
+            self._engine = self._latest = None
+        return holds
+
+    def _probed_engine(self) -> Engine | None:
+        try:
+            if not (source := self._encoder.engine_source()):
+                return None
+            self._engine = Engine(source)
+        except (ImportError, KeyError, OSError, RuntimeError, ValueError) as error:
+            log.debug("No fast engine for this tokenizer: %s", error)
+            return None
+        tokens = [*self._encoder.added_tokens(), *source.variant_spellings]
+        spelled = "".join(f"a{token}b {token} c\n{token}\n" for token in tokens)
+        return self._engine if all(map(self._gives_same_ids, [_PROBE, *_PROBE.split(" "), spelled])) else None
+
+    def _gives_same_ids(self, text: str) -> bool:
+        """True too where the engine leaves the text to the library."""
+        ids = self._engine.encode(text) if self._engine else None
+        return ids is None or ids.tolist() == self._encoder.encode(text)
+
+    def _doubtful_stretches(self, text: str, wide: bytes) -> Iterator[str]:
+        """The surroundings of each rare character, among the text's `wide` bytes, and of each added token."""
+        patterns = [tokens for start, tokens in self._added.items() if start in text]
+        if wide:
+            patterns += map(re.escape, rare_among(wide.decode()))
+        for pattern in patterns:
+            search, position = re.compile(pattern).search, 0
+            while found := search(text, position):
+                position = found.end() + _REACH
+                yield text[max(found.start() - _REACH, 0) : position + len(found[0]) + _REACH]
+
+    def _library_count(self, text: str) -> int:
+        count, total, start = self._encoder.count, 0, 0
+        if len(text.encode()) > _WHOLE_BYTES:
+            for offset in range(_STRETCH_CHARACTERS, len(text), _STRETCH_CHARACTERS):
+                if overlap := self._joints.overlap(text, offset, offset + _STRETCH_CHARACTERS):
+                    total += count(text[start : overlap[1]]) - count(text[overlap[0] : overlap[1]])
+                    start = overlap[0]
+        return total + count(text[start:])
+
+
+def counter_for(encoder: Encoder, key: str) -> TokenCounter:
+    """This process's counter for the tokenizer that `key` identifies."""
+    switch = os.environ.get("HAYRICK_ENGINE") or "on"
+    if switch not in ("on", "off"):
+        raise InputError(f"HAYRICK_ENGINE is {switch!r}. Set it to on or off.")
+    key = f"{key} {switch}"
+    if key not in _counters:
+        if len(_counters) == _MOST_COUNTERS:
+            del _counters[next(iter(_counters))]
+        _counters[key] = TokenCounter(encoder, wants_engine=switch == "on")
+    return _counters[key]
