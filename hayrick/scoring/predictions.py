@@ -7,15 +7,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
+from hayrick.cards.sizes import counted
 from hayrick.generators.literals import as_texts, unpacked
-from hayrick.generators.registry import DEFAULT_SUITE, suites
+from hayrick.generators.registry import BENCHMARKS, DEFAULT_SUITE, imported_tasks, suites
 from hayrick.schemas.base import describe_invalid
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.lengths import MAX_LENGTH
 from hayrick.schemas.manifest import LOCAL, Manifest, digest
 from hayrick.schemas.row import Row
 from hayrick.schemas.spec import MAX_SAMPLES
-from hayrick.scoring.metrics.gold import Gold
+from hayrick.scoring.metrics import metric_named
+from hayrick.scoring.metrics.gold import Completion, Gold, completion_of
 
 FORMAT_VERSION = 3
 # The first key of every record, which tells our files from others.
@@ -68,7 +70,7 @@ class Prediction(RunIdentity):
     reasoning: str = ""
     # The prompt ended inside a thought, so the reply has an answer only once it closes that thought.
     opens_thought: bool = False
-    answer: Annotated[list[str], Field(min_length=1)]
+    answer: list[str]
     task: str
     benchmark: str
     category: str = ""
@@ -171,13 +173,16 @@ class Prediction(RunIdentity):
         if record.get("prediction", "") is None and record.get("status") in ("ok", None):
             record = {**record, "status": "failed"}
         try:
-            return cls.model_validate(
+            found = cls.model_validate(
                 {key: value for key, value in record.items() if value not in (None, "")}
             )
         except ValidationError as error:
             raise InputError(
                 f"{where} is not a prediction ({describe_invalid(error)}). Mend that record."
             ) from None
+        if not (found.answer or metric_named(found.metric).may_be_empty):
+            raise InputError(f"{where} has an empty gold answer. Mend that record.")
+        return found
 
     @property
     def run(self) -> RunIdentity:
@@ -186,6 +191,12 @@ class Prediction(RunIdentity):
     @property
     def gold(self) -> Gold:
         return Gold(**{name: getattr(self, name) for name in Gold.__annotations__})
+
+    @property
+    def completion(self) -> Completion:
+        thought = self.reasoning or self.reasoning_tokens if not self.opens_thought else None
+        message = {"role": "assistant", "content": self.prediction, "reasoning": thought}
+        return completion_of(self.gold, message)
 
     def to_line(self) -> bytes:
         # ASCII, so that a torn line never ends inside a character.
@@ -279,12 +290,19 @@ def dataset_fields(manifest: Manifest, mode_suffix: str = "") -> dict[str, Any]:
 
 def departures(manifest: Manifest, config: str) -> list[str]:
     """The ways in which a config was not built as its paper's rows were."""
-    task = manifest.tasks[manifest.configs[config].task]
+    record, settings = manifest.configs[config], manifest.settings
+    task = manifest.tasks[record.task]
+    paper, source = BENCHMARKS.get(task.benchmark), imported_tasks().get(record.task)
+    paper_rows = (source and source.paper_rows) or record.rows
     found = {
         f"{task.task} has parameters or wording of its own": task.is_custom
         and task.task in suites("paper")[DEFAULT_SUITE],
-        "the answer prefix was left out": not manifest.settings.answer_prefix,
-        "the room for the reply was changed": manifest.settings.max_new_tokens is not None,
+        "the answer prefix was left out": not settings.answer_prefix and task.wording.answer_prefix,
+        "the room for the reply was changed": settings.max_new_tokens
+        and paper
+        and paper.paper_limits_replies,
+        f"{task.task} has {counted(record.rows, 'row')}, not the paper's {paper_rows}": record.rows
+        != paper_rows,
     }
     for name in task.sources:
         found[f"{name} came from a local copy, not the pinned download"] = (

@@ -37,6 +37,7 @@ def test_the_stated_format_scores_under_both_rules(answer, reply):
         "The final answer is $\\boxed{\\text{X}}$.",
         '{"answer": "X"}',
         "<answer>X</answer>",
+        "I counted 3 and 4.\n<answer>X</answer>",
         "I saw 7 at first. For amber-otter in 2021, the result is X.",
         "X is what the records give.",
         "Therefore, X is what the records give.",

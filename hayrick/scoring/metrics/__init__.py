@@ -7,7 +7,7 @@ from hayrick.generators.plugins import INSTALL_ADVICE, Definitions
 from hayrick.schemas.errors import InputError, unknown_name
 from hayrick.schemas.row import Row
 from hayrick.scoring.metrics.definition import Metric
-from hayrick.scoring.metrics.gold import Gold, completion_of
+from hayrick.scoring.metrics.gold import Completion, Gold, Reply, completion_of
 
 __all__ = ["METRICS", "Gold", "Metric", "Score", "metric_named", "score_reply"]
 
@@ -27,9 +27,12 @@ def metric_named(name: str) -> Metric:
     return METRICS[name]
 
 
-def score_reply(row: Row | Mapping[str, Any], reply: str) -> Score:
-    """Score what a model wrote after a row's prompt."""
-    gold = Gold.of(row)
-    metric, text = metric_named(gold.metric), completion_of(gold, reply).text
+def score_reply(row: Row | Mapping[str, Any] | Gold, reply: Reply | Completion) -> Score:
+    """Score what a model wrote after a row's prompt, given as text or as chat messages."""
+    gold = row if isinstance(row, Gold) else Gold.of(row)
+    metric = metric_named(gold.metric)
+    if not (gold.answer or metric.may_be_empty):
+        raise InputError("This row's `answer` is empty, so it cannot be scored. Pass the whole row.")
+    text = (reply if isinstance(reply, Completion) else completion_of(gold, reply)).text
     official = float(metric.official(gold, text))
     return Score(official, official if metric.robust is metric.official else float(metric.robust(gold, text)))

@@ -58,6 +58,8 @@ class Metric:
     meaning: str
     # Writes a row's golds as the prompt asks for them.
     as_reply: Callable[[Sequence[str]], str] = ", ".join
+    # An empty list of golds is an answer: that nothing fits the question.
+    may_be_empty: bool = False
     # In a task's mean, a row weighs as much as it has golds. Otherwise rows weigh alike.
     pooled_by_golds: bool = False
     # Each adds figures over all of a task's rows whose metric lists it.

@@ -26,7 +26,17 @@ _CLOSINGS = [
     r"<\|channel\|>final ?<\|constrain\|>\w*<\|message\|>",
 ]
 _THOUGHT_MARK = re.compile(f"(?P<opening>{'|'.join(_OPENINGS)})|{'|'.join(_CLOSINGS)}")
-_END_OF_TURN = re.compile(r"(?:<\|\w+\|>|<｜[\w▁]+｜>|</s>|<end_of_turn>)\s*\Z")
+_END_TOKEN = r"<\|\w+\|>|<｜[\w▁]+｜>|</s>|<end_of_turn>|<turn\|>|<(?:seed:)?eos>|<pad>"
+# What a model puts around any reply, in the order of removal. A pattern's group, if it has one, is kept.
+_MARKUP = {
+    "box and response tokens": r"<\|(?:(?:begin|end)_of_box|(?:START|END)_RESPONSE)\|>",
+    "a run of end tokens": rf"(?:(?:{_END_TOKEN})\s*+)++\Z",
+    "tags around the whole reply": r"(?s)\A\s*<answer>\s*+(?!.*<answer>)(.*?)(?:\n?</answer>\s*)?\Z",
+    "blank lines that a thought left behind": r"\A\s*\n\s*\n",
+}
+# Text, or chat messages, of which the assistant's last is the reply.
+Reply = str | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+THOUGHT_KEYS = ("reasoning", "reasoning_content")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,15 +62,14 @@ class Gold:
     @classmethod
     def of(cls, row: Row | Mapping[str, Any]) -> "Gold":
         fields = vars(row) if isinstance(row, Row) else row
-        answer = as_texts(fields.get("answer"))
-        if not answer or not fields.get("metric"):
+        if fields.get("answer") is None or not fields.get("metric"):
             raise InputError("A row needs its `metric` and `answer` to be scored. Pass the whole row.")
         metadata = fields.get("metadata") or {}
         if isinstance(metadata, str):
             metadata = json.loads(metadata)
         return cls(
             metric=fields["metric"],
-            answer=answer,
+            answer=as_texts(fields["answer"]),
             task=fields.get("task") or "",
             question=fields.get("question") or "",
             answer_prefix=fields.get("answer_prefix") or "",
@@ -78,8 +87,11 @@ class Completion(NamedTuple):
     cut_off: bool
 
 
-def completion_of(gold: Gold, reply: str) -> Completion:
-    """The reply without a copy of the prompt or any thought."""
+def completion_of(gold: Gold, reply: Reply) -> Completion:
+    """The part of a reply that the rules see: without a copy of the prompt, any thought, or model markup."""
+    has_thought_apart = False
+    if not isinstance(reply, str):
+        reply, has_thought_apart = _last_message(reply)
     start, question = gold.prompt_start.strip(), gold.question.strip()
     has_start = len(start) >= _LEAST_ECHO and start in reply
     echoed = has_start or (len(question) >= _LEAST_ECHO and reply.lstrip().startswith(question))
@@ -90,8 +102,22 @@ def completion_of(gold: Gold, reply: str) -> Completion:
         # The last question, since a worked example may ask the same one.
         after = reply.rpartition(question)[2].lstrip().removeprefix(gold.answer_prefix.strip())
         reply = before + after
-    answer = without_thoughts(reply, opens_thought=gold.opens_thought)
-    return Completion(answer or "", echoed, cut_off=answer is None)
+    answer = without_thoughts(reply, opens_thought=gold.opens_thought and not has_thought_apart)
+    text = (answer or "").strip() if has_thought_apart else answer or ""
+    for markup in _MARKUP.values():
+        text = re.sub(markup, lambda found: "".join(found.groups()), text)
+    return Completion(text, echoed, cut_off=answer is None)
+
+
+def _last_message(reply: Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> tuple[str, bool]:
+    """The text of the assistant's last message, and whether that message holds its thought apart."""
+    messages = reply if isinstance(reply, Sequence) else [reply]
+    if not (said := [one for one in messages if isinstance(one, Mapping) and one.get("role") == "assistant"]):
+        raise InputError("The reply has no assistant's message. Pass its text, or a list of chat messages.")
+    text = said[-1].get("content") or ""
+    if not isinstance(text, str):
+        text = "".join(part["text"] for part in text if part.get("type") in ("text", "output_text"))
+    return text, any(map(said[-1].get, THOUGHT_KEYS))
 
 
 def without_thoughts(reply: str, *, opens_thought: bool = False) -> str | None:
@@ -104,4 +130,4 @@ def without_thoughts(reply: str, *, opens_thought: bool = False) -> str | None:
         start, is_thinking = mark.end(), bool(mark["opening"])
     if is_thinking:
         return None
-    return _END_OF_TURN.sub("", "\n".join([*said, reply[start:]]).strip() if start else reply)
+    return "\n".join([*said, reply[start:]]).strip() if start else reply

@@ -83,7 +83,7 @@ def other_predictions(
         shared: dict[str, Any] = {"model": model, "length": own.length}
         if own.is_exported and own.length:
             shared["planned_rows"] = 1 + max(int(str(id_of(row)).rpartition("-")[2]) for _, row in group)
-        if all(record.get(key) for _, record in group for key in _ROW_COLUMNS):
+        if all(record.get(key) not in (None, "") for _, record in group for key in _ROW_COLUMNS):
             yield from (_of_row(record, shared, place(path, number)) for number, record in group)
             continue
         if not own.task and stated and not (given_task or named.task):
@@ -130,7 +130,7 @@ def _own_name(task: str) -> str:
 
 
 def _of_row(record: Mapping[str, Any], shared: Mapping[str, Any], where: str) -> Prediction:
-    columns = dict(record) | {key: unpacked(record.get(key) or None) for key in ("answer", "options")}
+    columns = dict(record) | {key: unpacked(record.get(key) or []) for key in ("answer", "options")}
     metadata = unpacked(record.get("metadata"))
     gold = Gold.of(columns | {"metadata": metadata if isinstance(metadata, dict) else None})
     kept = {key: record.get(key) for key in ("id", "benchmark", "category", "depth")}

@@ -13,7 +13,6 @@ from hayrick.schemas.errors import InputError
 from hayrick.scoring.costly import CostlyMetrics
 from hayrick.scoring.metrics import metric_named
 from hayrick.scoring.metrics.definition import ExtraColumns
-from hayrick.scoring.metrics.gold import completion_of
 from hayrick.scoring.metrics.rules.items import is_absent, may_be_absent
 from hayrick.scoring.predictions import Prediction, RunIdentity
 from hayrick.scoring.readers.loading import LoadedRun, load_runs
@@ -120,7 +119,7 @@ def _score_run(
 
 def _score_task(group: Sequence[Prediction], costly: CostlyMetrics) -> tuple[TaskScore, list[RowScore]]:
     first, answered = group[0], [row for row in group if row.status == "ok"]
-    replies = [(row.gold, completion_of(row.gold, row.prediction).text) for row in answered]
+    replies = [(row.gold, row.completion.text) for row in answered]
     used = [metric_named(row.metric) for row in answered]
     metrics = ExtraColumns()
     for add in dict.fromkeys(add for metric in used for add in metric.columns):
@@ -189,7 +188,7 @@ def _scores(rows: Sequence[RowScore]) -> Scores:
 def _problems(loaded: LoadedRun) -> dict[str, list[str]]:
     found = defaultdict(list, missing=loaded.missing, duplicate=loaded.duplicate, unknown=loaded.unknown)
     for row in loaded.rows.values():
-        completion = completion_of(row.gold, row.prediction)
+        completion = row.completion
         says_nothing = row.status == "ok" and not completion.text.strip()
         flags = {
             row.status: row.status != "ok",
