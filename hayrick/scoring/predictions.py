@@ -293,16 +293,14 @@ def departures(manifest: Manifest, config: str) -> list[str]:
     record, settings = manifest.configs[config], manifest.settings
     task = manifest.tasks[record.task]
     paper, source = BENCHMARKS.get(task.benchmark), imported_tasks().get(record.task)
-    paper_rows = (source and source.paper_rows) or record.rows
+    rows, expected = record.rows, (source and source.paper_rows) or record.rows
+    has_reply_limit = paper and paper.paper_limits_replies
     found = {
         f"{task.task} has parameters or wording of its own": task.is_custom
         and task.task in suites("paper")[DEFAULT_SUITE],
         "the answer prefix was left out": not settings.answer_prefix and task.wording.answer_prefix,
-        "the room for the reply was changed": settings.max_new_tokens
-        and paper
-        and paper.paper_limits_replies,
-        f"{task.task} has {counted(record.rows, 'row')}, not the paper's {paper_rows}": record.rows
-        != paper_rows,
+        "the room for the reply was changed": settings.max_new_tokens and has_reply_limit,
+        f"{task.task} has {counted(rows, 'row')}, not the paper's {expected}": rows != expected,
     }
     for name in task.sources:
         found[f"{name} came from a local copy, not the pinned download"] = (
