@@ -20,6 +20,7 @@ class Definitions(Mapping[str, Definition]):
     """The dicts named `attribute` in a package's modules and in plug-ins, as one.
 
     Nothing is imported before first use, and no plug-in for a name of ours, so plug-ins may build on ours.
+    A module that is newer than plug-ins sets `YIELDS_TO_PLUGINS`, since one may have its names already.
     """
 
     def __init__(self, package: str, attribute: str, ours: dict[str, Definition] | None = None) -> None:
@@ -37,11 +38,16 @@ class Definitions(Mapping[str, Definition]):
 
     @cached_property
     def _ours(self) -> dict[str, Definition]:
-        return self._gathered or self._joined({}, modules_of(self._package))
+        return self._gathered or self._joined({}, self._modules(yielding=False))
 
     @cached_property
     def _all(self) -> dict[str, Definition]:
-        return self._joined(self._ours, plugin_modules())
+        yielding = self._joined(self._ours, self._modules(yielding=True))
+        return yielding | self._joined(self._ours, plugin_modules())
+
+    def _modules(self, *, yielding: bool) -> list[ModuleType]:
+        modules = modules_of(self._package)
+        return [module for module in modules if getattr(module, "YIELDS_TO_PLUGINS", False) == yielding]
 
     def _joined(self, known: dict[str, Definition], modules: Sequence[ModuleType]) -> dict[str, Definition]:
         for module in modules:
@@ -62,7 +68,7 @@ def modules_of(package: str) -> list[ModuleType]:
 
 @cache
 def plugin_modules() -> list[ModuleType]:
-    """Only what is installed decides what is imported. A name in a manifest never does."""
+    """Import every installed plug-in. A name in a manifest never causes an import."""
     modules = []
     for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.value):
         try:

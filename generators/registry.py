@@ -20,9 +20,6 @@ EVERY_TASK = ("all", "*")
 _FAMILY_PACKAGE = "hayrick.generators.families"
 BENCHMARKS: Mapping[str, Benchmark] = Definitions("hayrick.generators.benchmarks", "BENCHMARKS")
 TASKS: Mapping[str, Family] = Definitions(_FAMILY_PACKAGE, "TASKS")
-_SPLIT_WORD = re.compile(
-    r"(?<![A-Za-z])(train(ing)?|val(id(ation)?)?|dev|test(ing)?|eval(uation)?)(?![A-Za-z])"
-)
 # The order of a suite's tasks. Other categories follow.
 _CATEGORIES = ("retrieval", "tracing", "aggregation", "qa")
 
@@ -66,10 +63,15 @@ def suites(edition: Edition) -> dict[str, list[str]]:
     named: dict[str, list[str]] = {}
     for name, suite in sorted(members, key=lambda member: _rank(*member)):
         named.setdefault(suite, []).append(name)
-    for key, task in imported_tasks().items():
-        named.setdefault(task.benchmark, []).append(key)
     unlisted = [name for module in plugin_modules() for name in getattr(module, "TASKS", {})]
-    return named | {"all": list(dict.fromkeys(itertools.chain(*named.values(), unlisted)))}
+    every = list(itertools.chain(*named.values()))
+    for name, benchmark in BENCHMARKS.items():
+        keys = [task.key for task in benchmark.tasks.values()]
+        every += keys if benchmark.is_in_all else []
+        # A plug-in's suite keeps its name against a benchmark that came later, and so is not in `all`.
+        if keys and (benchmark.is_in_all or name not in named):
+            named.setdefault(name, []).extend(keys)
+    return named | {"all": list(dict.fromkeys([*every, *unlisted]))}
 
 
 def _rank(name: str, suite: str) -> tuple[bool, str, int]:
@@ -102,30 +104,42 @@ def define_task(name: str, family: str, args: Mapping[str, JsonValue]) -> Family
 
 
 def select_tasks(patterns: Sequence[str], edition: Edition, custom: Mapping[str, Family]) -> Selection:
-    """Expand names, globs and suites. A custom task replaces a built-in one of its name."""
-    generated, imported, groups = {**TASKS, **custom}, imported_tasks(), suites(edition)
+    """Expand names, globs and suites.
+
+    A user's or a plug-in's task wins over a suite or imported task of its name, so no new name can refuse it.
+    """
+    generated, groups = {**TASKS, **custom}, suites(edition)
     if unfit := [name for name, task in generated.items() if not isinstance(task, Family)]:
         raise InputError(f"A plug-in's task {unfit[0]} is not an instance of a Family. Mend or uninstall it.")
-    if taken := [name for name in custom if name in groups or name in imported]:
-        raise InputError(
-            f"{taken[0]!r} already names a suite or an imported task. Give your task another name."
-        )
+    if "all" in custom:
+        raise InputError("'all' stands for every task. Give your task another name.")
     groups["all"] += custom
+    imported = {key: task for key, task in imported_tasks().items() if key not in generated}
     # An imported task needs its benchmark in front only where a generated one has its name.
     aliases = {task.task: key for key, task in imported.items() if task.task not in generated}
     keys = {name: name for name in [*generated, *imported]} | aliases
+
+    def expand(pattern: str) -> list[str]:
+        if pattern in groups and pattern not in generated:
+            return groups[pattern]
+        if pattern in keys:
+            return [keys[pattern]]
+        matches = (keys[name] for name in keys if fnmatch.fnmatchcase(name, pattern))
+        return [key for key in matches if key in generated or _glob_may_fetch(pattern, imported[key])]
+
     chosen: list[str] = []
     required: set[str] = set()
     for pattern in patterns:
-        found = groups.get(pattern) or [keys[name] for name in keys if fnmatch.fnmatchcase(name, pattern)]
-        if not found:
+        if not (found := expand(pattern)):
             raise unknown_name("task", pattern, [*groups, *generated, *imported])
         chosen += found
         required.update(() if pattern in EVERY_TASK else found)
     if not chosen:
         raise InputError("--tasks names no task. Run `hayrick tasks` to see them.")
-    for name in [*custom, *chosen]:
-        _check_name(name)
+    if misnamed := [name for name in [*custom, *chosen] if not re.fullmatch(NAME_PATTERN, name)]:
+        raise InputError(
+            f"A task's name is a letter, then letters, digits or _. Give {misnamed[0]!r} another name."
+        )
     return Selection(
         generated={name: generated[name] for name in chosen if name in generated},
         imported=[name for name in dict.fromkeys(chosen) if name in imported],
@@ -134,11 +148,6 @@ def select_tasks(patterns: Sequence[str], edition: Edition, custom: Mapping[str,
     )
 
 
-def _check_name(name: str) -> None:
-    if not re.fullmatch(NAME_PATTERN, name):
-        raise InputError(f"A task's name is a letter, then letters, digits or _. Give {name!r} another name.")
-    if word := _SPLIT_WORD.search(name):
-        raise InputError(
-            f"`datasets` takes a folder with {word[0]!r} in its name for a split, so {name} would hide the "
-            "other tasks of its length. Give your task another name."
-        )
+def _glob_may_fetch(pattern: str, task: ImportedTask) -> bool:
+    """A benchmark outside `all` is matched only by a glob that starts with its name."""
+    return BENCHMARKS[task.benchmark].is_in_all or pattern.startswith(task.benchmark)

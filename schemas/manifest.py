@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal, Self
 
@@ -24,10 +25,13 @@ RESTORE_ADVICE = (
 DEPTH_BINS = 10
 # The origin of a source that the user supplied.
 LOCAL = "local"
+_SPLIT_WORD = re.compile(
+    r"(?<![A-Za-z])(train(ing)?|val(id(ation)?)?|dev|test(ing)?|eval(uation)?)(?![A-Za-z])"
+)
 
 Amount = Annotated[int, Field(ge=0, lt=2**63)]
 ShardPath = Annotated[
-    str, StringConstraints(pattern=r"^[A-Za-z0-9_]+/[A-Za-z0-9_]+/test-[0-9]{5,}\.parquet$")
+    str, StringConstraints(pattern=r"^[A-Za-z0-9_]+/[A-Za-z0-9_-]+/test-[0-9]{5,}\.parquet$")
 ]
 
 
@@ -199,7 +203,9 @@ class Manifest(Record):
             if not (set(task.sources) <= set(self.sources) and set(task.word_lists) <= set(self.word_lists)):
                 raise ValueError(f"task {config.task!r} uses a source or word list that is not recorded")
             for number, shard in enumerate(config.shards):
-                if shard.path != shard_path(task, config.length, number):
+                group, folder, file = shard_path(task, config.length, number).split("/")
+                # Release 0.1.0 named every folder as its task.
+                if shard.path not in (f"{group}/{folder}/{file}", f"{group}/{task.task}/{file}"):
                     raise ValueError(f"config {name!r} lists {shard.path!r} out of place")
         return self
 
@@ -259,4 +265,6 @@ def config_name(task_key: str, length: int | None) -> str:
 
 def shard_path(task: TaskRecord, length: int | None, number: int) -> str:
     group = task.benchmark if length is None else length_label(length)
-    return f"{group}/{task.task}/test-{number:05d}.parquet"
+    # `datasets` takes a folder with such a word in its name for a split, and then reads no other beside it.
+    folder, is_renamed = _SPLIT_WORD.subn(lambda word: word[0].capitalize(), task.task)
+    return f"{group}/{folder}{'-task' if is_renamed else ''}/test-{number:05d}.parquet"

@@ -1,8 +1,10 @@
 """The public functions that write a dataset folder."""
 
+import logging
 import re
 import time
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -13,11 +15,18 @@ from hayrick.pipeline.building import BuildResult, measure_plan, run_plan
 from hayrick.pipeline.estimates import BuildSize
 from hayrick.pipeline.outdated import keep_or_refresh_outdated
 from hayrick.pipeline.planning import BuildPlan
-from hayrick.schemas.errors import InputError
+from hayrick.schemas.errors import HayrickError, InputError
 from hayrick.schemas.options import Lengths, Location, Names
 from hayrick.schemas.spec import BuildSpec
 from hayrick.store.folder import OutputFolder
-from hayrick.system.files import write_if_changed
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class BuildEstimate(BuildSize):
+    # Where `push` would go and whether that is public, or why it would fail.
+    push: str | None = None
 
 
 def build(
@@ -37,28 +46,19 @@ def build(
     repo, and takes the fields of `hayrick.hub.PushOptions`; what would stop it raises before the build.
     """
     started, part = time.monotonic(), _part(shard)
-    if push is not False or push_options:
-        # Only a push has use for the Hub's client and the checks.
-        from hayrick import hub
-
-        known = ["workers", "shard", "cluster", "refresh", "push", *hub.PushOptions.__annotations__]
-        check_option_names(push_options, known)
-    if push is False and (given := [name for name, value in push_options.items() if value]):
-        raise InputError(f"--{given[0].replace('_', '-')} and its like go with --push. Add it.")
+    _check_push_options(push, push_options)
     if push is not False and part:
         raise InputError("A part cannot be pushed. Pass --push to the last run, without --shard.")
-    plan, repo = _plan(spec, out, refresh), push if isinstance(push, str) else None
-    # A set built from a private one has its questions and answers, and so is private too.
-    parent = OutputFolder(Path(spec.from_dataset or out))
-    is_private = parent.private_note.exists()
+    plan = _plan(spec, out, refresh)
     if push is not False:
-        hub.check_push(repo, plan.inputs, hub.PushOptions(**push_options), parent.root if is_private else out)
+        log.info("The set will be pushed to %s.", _destination(plan, out, push, push_options))
     result = run_plan(plan, Path(out), card_files, workers=workers, shard=part, cluster=cluster)
-    if is_private:
-        write_if_changed(OutputFolder(Path(out)).private_note, parent.private_note.read_bytes())
     result = replace(result, seconds=time.monotonic() - started)
     if push is False:
         return result
+    from hayrick import hub
+
+    repo = push if isinstance(push, str) else None
     tokenizer = spec.tokenizer.location if "location" in spec.tokenizer.model_fields_set else None
     push_options["trust_remote_code"] = spec.tokenizer.trust_remote_code
     return replace(
@@ -82,9 +82,47 @@ def rebuild(
     return build(make_spec(tasks, lengths, samples, **options), out, workers=workers, refresh=refresh)
 
 
-def estimate_build(spec: BuildSpec, out: Location = "out", *, refresh: bool = False) -> BuildSize:
-    """What `build` would make. Nothing is written, and no imported benchmark is downloaded."""
-    return measure_plan(_plan(spec, out, refresh, download=False), Path(out))
+def estimate_build(
+    spec: BuildSpec,
+    out: Location = "out",
+    *,
+    refresh: bool = False,
+    push: bool | str = False,
+    **push_options: Any,
+) -> BuildEstimate:
+    """What `build` would make, and where it would push. Nothing is written, and no import is downloaded."""
+    _check_push_options(push, push_options)
+    plan = _plan(spec, out, refresh, download=False)
+    size, destination = measure_plan(plan, Path(out)), None
+    if push is not False:
+        try:
+            destination = f"to {_destination(plan, out, push, push_options, dry_run=True)}"
+        except HayrickError as error:
+            # The size is worth knowing without a login or a network.
+            destination = f"would fail: {error}"
+    return BuildEstimate(**vars(size), push=destination)
+
+
+def _check_push_options(push: bool | str, options: Mapping[str, Any]) -> None:
+    if options:
+        from hayrick.hub import PushOptions
+
+        known = ["workers", "shard", "cluster", "refresh", "push", *PushOptions.__annotations__]
+        check_option_names(options, known)
+    if push is False and (given := [name for name, value in options.items() if value]):
+        raise InputError(f"--{given[0].replace('_', '-')} and its like go with --push. Add it.")
+
+
+def _destination(
+    plan: BuildPlan, out: Location, push: bool | str, options: Mapping[str, Any], *, dry_run: bool = False
+) -> str:
+    """Say where the plan's set would be pushed, or raise what would stop that."""
+    # Only a push has use for the Hub's client and the checks.
+    from hayrick.hub.destination import check_destination
+    from hayrick.hub.options import PushOptions
+
+    repo, privacy = push if isinstance(push, str) else None, OutputFolder(Path(out)).privacy() or plan.privacy
+    return str(check_destination(repo, plan.inputs, PushOptions(**options), privacy, dry_run=dry_run))
 
 
 def _plan(spec: BuildSpec, out: Location, refresh: bool, *, download: bool = True) -> BuildPlan:

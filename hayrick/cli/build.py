@@ -13,23 +13,14 @@ from hayrick.cli.options import (
 from hayrick.cli.push import add_push_options, configure_hub_client
 from hayrick.schemas.lengths import parse_count, parse_lengths
 from hayrick.schemas.options import licences, sources
+from hayrick.system.terminal import printable
 
 if TYPE_CHECKING:
+    from hayrick.api.building import BuildEstimate
     from hayrick.pipeline.building import BuildResult
-    from hayrick.pipeline.estimates import BuildSize
 
-_HOW_TO_RUN = (
-    "workers",
-    "shard",
-    "cluster",
-    "refresh",
-    "push",
-    "private",
-    "public",
-    "tag",
-    "overwrite",
-    "allow_restricted",
-)
+_HOW_TO_PUSH = ("push", "private", "public", "tag", "overwrite", "allow_restricted")
+_HOW_TO_RUN = ("workers", "shard", "cluster", "refresh", *_HOW_TO_PUSH)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -90,7 +81,10 @@ def run(args: argparse.Namespace) -> int:
     if "push" in how:
         configure_hub_client()
     if is_dry:
-        _print_size(estimate_build(make_spec(**options), out, refresh=how.get("refresh", False)), out)
+        pushing = {name: how[name] for name in _HOW_TO_PUSH if name in how} if "push" in how else {}
+        _print_size(
+            estimate_build(make_spec(**options), out, refresh=how.get("refresh", False), **pushing), out
+        )
     else:
         _print_result(build(make_spec(**options), out, **how), out)
     return 0
@@ -111,7 +105,7 @@ def _options(args: argparse.Namespace) -> dict[str, Any]:
     return options | flags
 
 
-def _print_size(size: "BuildSize", out: Path) -> None:
+def _print_size(size: "BuildEstimate", out: Path) -> None:
     rows = [f"{size.rows:,}"] if size.rows else []
     if size.imported_tasks:
         rows.append(f"all those of {counted(size.imported_tasks, 'imported task')}")
@@ -119,6 +113,8 @@ def _print_size(size: "BuildSize", out: Path) -> None:
     print(f"rows     {' and '.join(rows)}")
     print(f"tokens   {size.tokens:,}")
     print(f"disk     about {readable_size(size.disk_needed)} needed, {readable_size(size.disk_free)} free")
+    if size.push:
+        print(printable(f"push     {size.push}"))
     _print_missing(size.missing)
     size.check_fits(out)
 

@@ -35,7 +35,7 @@ def add_push_options(parser: argparse.ArgumentParser) -> None:
         "--public",
         action="store_true",
         default=None,
-        help="publish a folder that was once pushed with --private",
+        help="publish even a set that was pushed privately, or is related to a private repo",
     )
     parser.add_argument("--tag", help="give the published commit this tag")
     parser.add_argument(

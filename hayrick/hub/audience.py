@@ -1,4 +1,4 @@
-"""What may be made public: no restricted text, and no folder that was pushed as private, unless asked."""
+"""What may be made public: no restricted text and no private set, unless the user asks for it."""
 
 import logging
 from collections.abc import Mapping
@@ -8,17 +8,19 @@ from hayrick.cards.licences import restricted_sources
 from hayrick.hub.options import PushOptions
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.manifest import SourceRecord
-from hayrick.store.folder import OutputFolder
+from hayrick.store.folder import OutputFolder, Privacy
 
 _log = logging.getLogger(__name__)
 
+WHY_PRIVATE = {
+    Privacy.PUSHED_PRIVATELY: "this set, or the one that it is built from, was once pushed with --private",
+    Privacy.FROM_PRIVATE_REPO: "this set is built from a private repo",
+}
+
 
 def note_private_push(folder: Path) -> None:
-    note = OutputFolder(folder).private_note
     try:
-        if not note.exists():
-            note.parent.mkdir(exist_ok=True)
-            note.write_bytes(b"While this file is here, a public push of this folder needs --public.\n")
+        OutputFolder(folder).note_privacy(Privacy.PUSHED_PRIVATELY)
     except OSError as error:
         _log.warning(
             "Cannot note in %s that it is private (%s), so nothing will stop a later public push of it.",
@@ -28,14 +30,14 @@ def note_private_push(folder: Path) -> None:
 
 def check_may_be_public(
     repo_id: str,
-    folder: Path | None,
+    privacy: Privacy | None,
     sources: Mapping[str, SourceRecord],
     options: PushOptions,
     way_to_hide: str,
 ) -> None:
-    if folder and not options.public and OutputFolder(folder).private_note.exists():
+    if privacy and not options.public:
         raise InputError(
-            f"{folder} was once pushed with --private, and in {repo_id} it would be public. "
+            f"{repo_id} would be public, but {WHY_PRIVATE[privacy]}. "
             f"To keep it private, {way_to_hide}. To publish it, pass --public."
         )
     if not options.allow_restricted and (restricted := restricted_sources(sources)):

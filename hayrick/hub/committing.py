@@ -58,7 +58,7 @@ def validate_card(card: bytes) -> None:
 class Committer:
     def __init__(self, folder: Path, destination: Destination) -> None:
         self._folder = folder
-        self._repo_id, self._user = destination
+        self._repo_id, self._user = destination.repo_id, destination.user
         self._api = HfApi()
         # By SHA-256. They outlive a failed attempt, so that the next one need not read the files again.
         self._uploads: dict[str, CommitOperationAdd] = {}

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from hayrick.hub.holdings import OtherContentError, held_manifest
 from hayrick.schemas.manifest import Manifest
-from hayrick.store.hub_files import find_remote_files
+from hayrick.store.hub_files import find_head, find_remote_files, private_repos
 from hayrick.store.merging import Inputs
 from hayrick.system.hub_calls import FIRST_CONTACT
 
@@ -36,8 +36,24 @@ def default_repo(owner: str, inputs: Inputs | Manifest) -> str:
     return repo_id
 
 
+def private_relative(repo_id: str, inputs: Inputs | Manifest) -> str | None:
+    """Return a private repo of the same owner that has a default name for the same tokenizer, if any."""
+    owner = repo_id.partition("/")[0]
+    stem = f"{owner}/{_family_name(inputs)}"
+    # The likeliest are asked for by name, so that they count even where the Hub's search lacks them.
+    for relative in dict.fromkeys(
+        f"{owner}/{name(inputs)}" for name in (_family_name, _short_name, default_name)
+    ):
+        if relative != repo_id and (head := find_head(relative, None, FIRST_CONTACT)) and head.is_private:
+            return relative
+    relatives = (
+        name for name in private_repos(owner, _family_name(inputs)) if f"{name}-".startswith(f"{stem}-")
+    )
+    return min(relatives, default=None)
+
+
 def default_name(inputs: Inputs | Manifest) -> str:
-    """The tokenizer, and each option that holds for a whole set and is not at its default."""
+    """Name a set by its tokenizer, and by each setting that is not at its default."""
     options = inputs.settings.model_dump(exclude_defaults=True, exclude={"edition", "chat_template"})
     options["system"] = inputs.tokenizer.system is not None or None
     words = [*_words(options), *_words(inputs.tokenizer.chat_template_kwargs or {})]
@@ -45,13 +61,18 @@ def default_name(inputs: Inputs | Manifest) -> str:
 
 
 def _short_name(inputs: Inputs | Manifest) -> str:
-    """Release 0.1.0 gave every set this name, and a set that is there already stays there."""
-    words = ["hayrick", _fitted(_slug(inputs.tokenizer.name.rpartition("/")[2]), 70)]
+    """The default name of release 0.1.0. A set that is there already stays there."""
+    words = [_family_name(inputs)]
     if inputs.settings.edition == "paper":
         words.append("paper")
     if inputs.settings.chat_template:
         words.append("chat")
-    return "-".join(filter(None, words))
+    return "-".join(words)
+
+
+def _family_name(inputs: Inputs | Manifest) -> str:
+    """The start of every default name for this tokenizer."""
+    return "-".join(filter(None, ["hayrick", _fitted(_slug(inputs.tokenizer.name.rpartition("/")[2]), 70)]))
 
 
 def _words(options: Mapping[str, object]) -> Iterator[str]:
@@ -75,5 +96,5 @@ def _slug(text: str) -> str:
 
 
 def _fitted(name: str, length: int) -> str:
-    """The Hub takes no name that ends in punctuation or .git."""
+    """Cut a name to `length`. The Hub takes none that ends in punctuation or .git."""
     return re.sub(r"(\.git|[._-])+$", "", name[:length]).lstrip("._-")

@@ -14,7 +14,7 @@ class PushOptions:
     overwrite: bool = False
     # Publish text that may not be redistributed, or whose licence is unknown.
     allow_restricted: bool = False
-    # Publish a folder that was once pushed as private.
+    # Make a new repo public, even for a set that is private or beside a private one.
     public: bool = False
 
 
@@ -26,6 +26,7 @@ class PushResult:
     commit: str
     # False if the repo already held all of it.
     committed: bool
+    is_private: bool = False
 
     def __str__(self) -> str:
         return f"Published {self.url}" if self.committed else f"Already up to date: {self.url}"

@@ -1,6 +1,7 @@
 """A push from start to end: check the destination, verify, commit, tag."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from huggingface_hub import HfApi
@@ -20,6 +21,7 @@ from hayrick.hub.options import PushOptions, PushResult
 from hayrick.hub.proving import passed_checks
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.manifest import CARD_FILE, CheckRecord, Manifest
+from hayrick.store.folder import OutputFolder
 from hayrick.store.hub_files import REPO_TYPE, RemoteFiles, find_head, find_remote_files
 from hayrick.store.opening import open_dataset
 from hayrick.system.hub_calls import call_hub
@@ -55,7 +57,8 @@ def push(
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Name the folder that `hayrick build` wrote.")
     manifest = open_dataset(folder).manifest
-    destination = check_destination(repo, manifest, options, folder)
+    destination = check_destination(repo, manifest, options, OutputFolder(folder).privacy())
+    _log.info("Pushing to %s.", destination)
 
     checks = passed_checks(
         folder,
@@ -79,6 +82,8 @@ def publish(
     repo_id = destination.repo_id
     if options.private:
         note_private_push(folder)
+    if destination.why_private:
+        options = replace(options, private=True)
     if find_head(repo_id, None) is None:
         # A card that the Hub refuses must not leave an empty repo behind.
         validate_card(card_files(manifest, repo_id)[CARD_FILE])
@@ -90,7 +95,7 @@ def publish(
         remote = find_remote_files(repo_id)
         if remote is None:
             raise PassingFault("the repo is not there")
-        published = read_remote_manifest(remote, manifest, options, folder)
+        published = read_remote_manifest(remote, manifest, options, OutputFolder(folder).privacy())
         return remote, plan_push(manifest, checks, remote, published)
 
     def bring_up_to_date() -> RemoteFiles:
@@ -113,7 +118,9 @@ def publish(
         _tag(remote, options.tag)
     if remote.is_private and not options.private:
         _log.warning("%s is private, and stays so until you change its settings.", repo_id)
-    return PushResult(repo_id, f"{remote.endpoint}/datasets/{repo_id}", remote.commit, committed)
+    return PushResult(
+        repo_id, f"{remote.endpoint}/datasets/{repo_id}", remote.commit, committed, remote.is_private
+    )
 
 
 def _tag(remote: RemoteFiles, tag: str) -> None:

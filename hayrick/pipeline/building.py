@@ -100,6 +100,8 @@ def _prepare_folder(plan: BuildPlan, folder: OutputFolder, is_in_use: bool) -> M
     if held:
         folder.recover_manifest(held)
     folder.note_inputs(plan.inputs)
+    if plan.privacy:
+        folder.note_privacy(plan.privacy)
     if not is_in_use:
         folder.clear_partial()
     return held
@@ -126,15 +128,16 @@ class _Work:
             self._jobs = sorted(self._jobs, key=lambda job: (-job.tokens, job.path))[
                 shard[0] % shard[1] :: shard[1]
             ]
-        listed = {record.path: record for record in self._earlier.shards} if self._earlier else {}
+        listed = {record.fingerprint: record for record in held.shards} if held else {}
+        taken = {record.path for record in listed.values()}
         self._reused: dict[str, ShardRecord] = {}
         self._built: dict[str, ShardRecord] = {}
         self._pending = []
         for job in self._jobs:
-            if record := folder.finished(job.fingerprint, listed.get(job.path), by_size=by_size):
+            if record := folder.finished(job.fingerprint, listed.get(job.fingerprint), by_size=by_size):
                 self._reused[job.path] = record
             else:
-                self._pending.append(replace(job, replaces=job.path in listed))
+                self._pending.append(replace(job, replaces=job.path in taken))
         if self._earlier is None:
             folder.check_loses_nothing(self._reused)
 
@@ -187,6 +190,8 @@ class _Work:
             self._folder.write_manifest(manifest)
         for path, content in files.items():
             write_if_changed(self._folder.root / path, content)
+        if self._earlier:
+            self._folder.remove_superseded(self._earlier, manifest)
         self._folder.set_aside_unlisted(manifest)
         self._folder.clear_partial()
         if damaged := self._folder.damaged_configs(manifest):

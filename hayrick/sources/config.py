@@ -20,6 +20,7 @@ from pydantic import (
     field_validator,
 )
 
+from hayrick.generators.registry import families
 from hayrick.schemas.base import Name, Record, describe_invalid
 from hayrick.schemas.errors import InputError, unknown_name
 from hayrick.schemas.lengths import parse_count, parse_lengths
@@ -45,7 +46,7 @@ def _text(value: Any) -> str:
 
 
 def _listed(value: Any) -> str:
-    """One item or a list, as the command line would have it: separated by commas."""
+    """Return one item or a list as the command line would have it, separated by commas."""
     items = value if isinstance(value, list) else [value]
     if not all(type(item) in (str, int) for item in items) or not "".join(map(str, items)).strip(", "):
         raise _expected("a name or number, or a list of them", value)
@@ -63,7 +64,7 @@ def _shard(value: Any) -> str:
 
 
 def _push(value: Any) -> bool | str:
-    """A quoted "false" must not publish to a repository of that name."""
+    """Read a switch or a repo's name. A quoted "false" must not publish to a repo of that name."""
     word = str(value).strip().lower()
     if word in ("none", "null", "0", "1"):
         raise _expected("true, false or a repository", value)
@@ -76,7 +77,7 @@ def _path(value: Any, info: ValidationInfo) -> Path:
 
 
 def _path_or_name(value: Any, info: ValidationInfo) -> str:
-    """A Hub id or an encoding's name stays as it is."""
+    """Resolve a path from the file's folder. A Hub id or an encoding's name stays as it is."""
     path = _path(value, info)
     return str(path if os.path.exists(path) or _FILE_LIKE.fullmatch(value) else value)  # noqa: PTH110
 
@@ -91,7 +92,7 @@ def _named_paths(value: Any) -> dict[str, Any]:
     return underscored(pairs)
 
 
-# Read from its text, so that `true` is no number.
+# Switches and numbers are read from their text, so that `true` is not taken for 1.
 _AS_TEXT = BeforeValidator(lambda value: str(value).strip())
 Text = Annotated[str, BeforeValidator(_text)]
 Switch = Annotated[bool, _AS_TEXT]
@@ -166,7 +167,9 @@ def read_config(path: Path) -> dict[str, Any]:
         config = Config.model_validate(settings, context=path.absolute().parent)
         options = config.model_dump(by_alias=True, exclude_unset=True)
         if len(options) < len(settings):
-            raise InputError("`source` or `no_answer_prefix` sets what its twin has set already. Keep one.")
+            raise InputError(
+                "`source` or `no_answer_prefix` sets what another key has set already. Keep one."
+            )
     if options.get("push") is False:
         del options["push"]
     return options | {"custom_tasks": tasks} if tasks else options
@@ -186,12 +189,18 @@ def _within(place: str) -> Iterator[None]:
 
 
 def _settings_and_tasks(content: dict[str, Any]) -> tuple[dict[str, Any], dict[str, TaskSpec]]:
-    """Keys and values under an unknown name are a task, unless the name is a slip for an option's."""
+    """Sort a file's keys into options and task definitions.
+
+    What names a family is a task, even under an option's name, so that no new option can refuse it.
+    Any other mapping under an unknown name is a faulty task, unless the name is a slip for an option's.
+    """
     known = [field.alias or name for name, field in Config.model_fields.items()]
     settings, definitions = {}, []
     for written, (key, value) in zip(content, underscored(content).items(), strict=True):
         is_slip = difflib.get_close_matches(key.lower(), ("sources", "tasks", "custom_tasks"))
-        if key in ("tasks", "custom_tasks") and isinstance(value, dict):
+        if _names_a_family(value):
+            definitions.append((written, value))
+        elif key in ("tasks", "custom_tasks") and isinstance(value, dict):
             definitions += list(value.items())
         elif key in known:
             settings[key] = value
@@ -210,6 +219,12 @@ def _settings_and_tasks(content: dict[str, Any]) -> tuple[dict[str, Any], dict[s
     return settings, tasks
 
 
+def _names_a_family(value: Any) -> bool:
+    if not (isinstance(value, dict) and {str(key).replace("-", "_") for key in value} <= set(_TASK_KEYS)):
+        return False
+    return str(value.get("task", value.get("family"))) in families()
+
+
 def _task(fields: dict[str, Any]) -> TaskSpec:
     if ("task" in fields) == ("family" in fields):
         raise InputError("Name its family once, as in `task: niah`.")
@@ -225,7 +240,7 @@ def _task(fields: dict[str, Any]) -> TaskSpec:
 
 
 def _unquoted(value: Any) -> Any:
-    """No parameter is text that looks like a number, but YAML reads 2e0 as text, and people quote numbers."""
+    """Turn text that spells a number into that number: YAML reads 2e0 as text, and people quote numbers."""
     if isinstance(value, list):
         return [_unquoted(item) for item in value]
     if isinstance(value, str) and _NUMBER.fullmatch(value):

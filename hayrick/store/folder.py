@@ -11,6 +11,7 @@ import uuid
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 
 from pydantic import ConfigDict, ValidationError
@@ -34,6 +35,13 @@ log = logging.getLogger(__name__)
 _SHARD_GLOB = "*/*/test-*.parquet"
 
 
+class Privacy(Enum):
+    """Why a set is private, strictest first. Each value is the name of a note in `.hayrick/`."""
+
+    PUSHED_PRIVATELY = "pushed-privately"
+    FROM_PRIVATE_REPO = "from-private-repo"
+
+
 class _Receipt(Record):
     model_config = ConfigDict(extra="ignore")
 
@@ -48,10 +56,13 @@ class OutputFolder:
     def state(self) -> Path:
         return self.root / ".hayrick"
 
-    @property
-    def private_note(self) -> Path:
-        """While it exists, a public push needs --public."""
-        return self.state / "pushed-privately"
+    def privacy(self) -> Privacy | None:
+        """Why the folder's rows are private, if a note says that they are."""
+        return next((privacy for privacy in Privacy if (self.state / privacy.value).exists()), None)
+
+    def note_privacy(self, privacy: Privacy) -> None:
+        text = b"While this file is here, a public push of this folder needs --public.\n"
+        write_if_changed(self.state / privacy.value, text)
 
     def manifest(self) -> Manifest | None:
         """Read the folder's manifest, or its copy if the manifest is lost or cut. None in a new folder."""
@@ -132,10 +143,10 @@ class OutputFolder:
         write_if_changed(self.state / "inputs.json", inputs.model_dump_json().encode())
 
     def finished(self, fingerprint: str, listed: ShardRecord | None, *, by_size: bool) -> ShardRecord | None:
-        """Return a shard's record if it is here and whole. `listed` is the manifest's record of its path."""
+        """Return a shard's record if it is here and whole. `listed` is the manifest's record of it."""
         receipt = self._receipt(fingerprint)
         # A downloaded or copied dataset has no receipts.
-        shard = receipt.shard if receipt else listed if listed and listed.fingerprint == fingerprint else None
+        shard = receipt.shard if receipt else listed
         if shard and any(
             _holds(path, shard, by_size) for path in (self._spare(fingerprint), self.root / shard.path)
         ):
@@ -178,9 +189,15 @@ class OutputFolder:
                     "%s is of an unfinished build. It is set aside until one asks for it.", receipt.shard.path
                 )
                 _move(self.root / receipt.shard.path, self._spare(receipt.shard.fingerprint))
-                for parent in Path(receipt.shard.path).parents[:2]:
-                    with suppress(OSError):
-                        (self.root / parent).rmdir()
+                self._remove_empty_folders(receipt.shard)
+
+    def remove_superseded(self, before: Manifest, after: Manifest) -> None:
+        """Delete shards that were built again under another path, as those of 0.1.0 may be."""
+        listed = {shard.path for shard in after.shards}
+        for shard in before.shards:
+            if shard.path not in listed:
+                (self.root / shard.path).unlink(missing_ok=True)
+                self._remove_empty_folders(shard)
 
     def damaged_configs(self, manifest: Manifest) -> list[str]:
         """The configs that have a shard missing or of the wrong size."""
@@ -201,6 +218,11 @@ class OutputFolder:
         listed = {shard.path for shard in copy.shards if _holds(self.root / shard.path, shard, by_size=True)}
         known = listed | {receipt.shard.path for receipt in self._receipts()}
         return copy if listed and self._shard_paths() <= known else None
+
+    def _remove_empty_folders(self, shard: ShardRecord) -> None:
+        for parent in Path(shard.path).parents[:2]:
+            with suppress(OSError):
+                (self.root / parent).rmdir()
 
     def _shard_paths(self) -> set[str]:
         return {path.relative_to(self.root).as_posix() for path in self.root.glob(_SHARD_GLOB)}

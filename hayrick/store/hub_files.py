@@ -1,12 +1,15 @@
 """A Hub repo's files at one commit, read by ranges so that nothing is kept on disk."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO, NamedTuple, cast
+from typing import IO, Any, NamedTuple, cast
+from urllib.parse import urlencode
 
 from fsspec.spec import AbstractBufferedFile
 from huggingface_hub import HfApi, hf_hub_url
 from huggingface_hub.errors import (
     GatedRepoError,
+    HfHubHTTPError,
     HFValidationError,
     RepositoryNotFoundError,
     RevisionNotFoundError,
@@ -14,7 +17,7 @@ from huggingface_hub.errors import (
 from huggingface_hub.utils import validate_repo_id
 
 from hayrick.schemas.errors import InputError
-from hayrick.system.hub_calls import FIRST_CONTACT, TRANSFER, Patience, call_hub, hub_get
+from hayrick.system.hub_calls import FIRST_CONTACT, TRANSFER, Patience, call_hub, http_status, hub_get
 from hayrick.system.retrying import PassingFault
 
 REPO_TYPE = "dataset"
@@ -35,7 +38,7 @@ class RepoHead(NamedTuple):
 
 @dataclass(frozen=True)
 class RemoteFiles:
-    """It holds no token: each process that reads finds its own."""
+    """A repo's files at one commit. It holds no token: each process that reads finds its own."""
 
     endpoint: str
     repo_id: str
@@ -101,25 +104,42 @@ def open_remote_files(repo_id: str, revision: str | None = None) -> RemoteFiles:
 def find_remote_files(
     repo_id: str, revision: str | None = None, patience: Patience = TRANSFER
 ) -> RemoteFiles | None:
-    """None if there is no such repo or revision."""
+    """List a repo's files. Returns None if there is no such repo or revision."""
     head = find_head(repo_id, revision, patience)
     if head is None:
         return None
-    endpoint, entries = HfApi().endpoint, {}
+    endpoint = HfApi().endpoint
     url = f"{endpoint}/api/datasets/{repo_id}/tree/{head.commit}?recursive=true"
-
-    def read_page() -> str:
-        """Returns the next page's address."""
-        page = hub_get(url)
-        for file in page.json():
-            if file["type"] == "file" and not any(part.startswith(".") for part in file["path"].split("/")):
-                entries[file["path"]] = RemoteFile(file["size"], (file.get("lfs") or file)["oid"])
-        return str(page.links.get("next", {}).get("url", ""))
-
-    # The client's own listing takes no time limit.
-    while url:
-        url = call_hub(f"list the files of {repo_id}", read_page)
+    entries = {
+        file["path"]: RemoteFile(file["size"], (file.get("lfs") or file)["oid"])
+        for file in _listing(url, f"list the files of {repo_id}")
+        if file["type"] == "file" and not any(part.startswith(".") for part in file["path"].split("/"))
+    }
     return RemoteFiles(endpoint, repo_id, head.commit, head.is_private, entries)
+
+
+def private_repos(owner: str, search: str) -> list[str]:
+    """The ids of an owner's private datasets that have `search` in their names."""
+    url = f"{HfApi().endpoint}/api/datasets?{urlencode({'author': owner, 'search': search})}"
+    repos = _listing(url, f"list the datasets of {owner}", may_be_missing=True)
+    return [repo["id"] for repo in repos if repo.get("private")]
+
+
+def _listing(url: str, action: str, *, may_be_missing: bool = False) -> Iterator[dict[str, Any]]:
+    """Yield the items of all its pages. The client's own listings take no time limit."""
+
+    def read_page() -> tuple[list[dict[str, Any]], str]:
+        try:
+            page = hub_get(url)
+        except HfHubHTTPError as error:
+            if may_be_missing and http_status(error) == 404:
+                return [], ""
+            raise
+        return page.json(), page.links.get("next", {}).get("url", "")
+
+    while url:
+        items, url = call_hub(action, read_page)
+        yield from items
 
 
 def find_head(repo_id: str, revision: str | None, patience: Patience = TRANSFER) -> RepoHead | None:

@@ -82,7 +82,6 @@ def run_with_module(tmp_path, source, *arguments):
 @pytest.mark.parametrize(
     ("tasks", "message"),
     [
-        ("{'door_test': Colours()}", "would hide the other tasks"),
         ("{'door-3': Colours()}", "Give 'door-3' another name"),
         ("{'door': Colours}", "not an instance of a Family"),
     ],

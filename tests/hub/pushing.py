@@ -6,6 +6,7 @@ from hayrick.hub import PushOptions
 from hayrick.hub.destination import check_destination
 from hayrick.hub.publishing import publish
 from hayrick.schemas.manifest import CheckRecord, Manifest
+from hayrick.store.folder import OutputFolder
 from hayrick.store.opening import open_dataset
 from tests.cards.datasets_by_hand import task_record, write_dataset
 
@@ -24,7 +25,8 @@ def send(folder, repo=REPO, checked=1, **options):
     manifest, options = open_dataset(folder).manifest, PushOptions(**options)
     rows = sum(shard.rows for shard in manifest.shards)
     checks = [CheckRecord(name="tokens", description="Encoded", checked=checked, total=rows, unit="rows")]
-    return publish(folder, manifest, checks, check_destination(repo, manifest, options, folder), options)
+    destination = check_destination(repo, manifest, options, OutputFolder(folder).privacy())
+    return publish(folder, manifest, checks, destination, options)
 
 
 def published(hub, revision="main"):

@@ -99,24 +99,3 @@ def test_empty_questions_are_left_out_and_counted(build, out, tmp_path):
         in build("--tasks qa_1 --samples 2 --language en --source", source).err
     )
     assert sorted(row.answer for row in all_rows(out)) == [["0"], ["3"]]
-
-
-@pytest.mark.parametrize(
-    "name", ["needle_test", "train", "val2", "my_dev_set", "evaluation", "latest", "devices"]
-)
-def test_a_task_is_refused_where_datasets_would_take_it_for_a_split(name, tmp_path):
-    from datasets.data_files import DataFilesDict, get_data_patterns
-
-    for task in (name, "vt"):
-        (tmp_path / task).mkdir()
-        (tmp_path / task / "test-00000.parquet").touch()
-
-    found = DataFilesDict.from_patterns(get_data_patterns(str(tmp_path)), base_path=str(tmp_path))
-    try:
-        hayrick.estimate_build(
-            hayrick.make_spec(name, "2k", 1, custom_tasks={name: {"family": "passkey"}}), tmp_path / "out"
-        )
-        is_refused = False
-    except hayrick.InputError as error:
-        is_refused = "for a split" in str(error)
-    assert is_refused == (len(found.get("test", [])) < 2)
