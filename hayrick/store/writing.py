@@ -1,68 +1,78 @@
-"""Parquet's writer, set up for the text that a shard turns out to hold."""
+"""Writing rows to Parquet, with a context that several of them share stored once."""
 
 from typing import IO, Any, Self
 
-import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 
-from hayrick.schemas.row import arrow_schema
+from hayrick.haystacks.arrays import array_of, utf8_array
+from hayrick.schemas.row import COLUMNS, Row, arrow_schema
 
-# An answer repeats where it is long: math_calc's holds a hundred numerals thousands of times.
+# What a row group stores before compression, which the writer holds in memory several times over.
+ROW_GROUP_BYTES = 16 << 20
+# What a reader gets from a row group, with a copy of the context in each row. The Hub's viewer needs this.
+DECODED_BYTES = 100_000_000
+
+# A row group stores each distinct value of these columns once. math_calc's answers repeat a few numerals.
 _REPEATED_COLUMNS = [
+    *("context", "answer.list.element"),
     *("task", "benchmark", "category", "language", "metric", "tokenizer"),
-    "answer.list.element",
 ]
-# Small pages stay in the processor's cache.
-_QUICK = {"compression_level": 1, "write_batch_size": 4}
-# Level 3 looks 2 MB back, within one page. Where it finds passages of earlier rows there, it takes about
-# two thirds of the time and a third of the space. Elsewhere it is slower.
-_FAR_SIGHTED = {"compression_level": 3, "data_page_size": 32 << 20}
-_WINDOW_BYTES, _PASSAGE_BYTES, _NEAR_BYTES = 2 << 20, 128, 1024
-_PASSAGES = 12
 
 
 class ShardWriter:
-    """Writes each table as a row group. The first one decides how the file is compressed."""
+    """Takes rows one at a time, and holds one row group of them."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._writer: Any = None
+        self._writer = pq.ParquetWriter(
+            file,
+            arrow_schema(),
+            compression="zstd",
+            # The first level that looks 2 MB back, where it finds the passages of earlier rows.
+            compression_level=3,
+            use_dictionary=_REPEATED_COLUMNS,
+            dictionary_pagesize_limit=1 << 30,
+            write_statistics=["task", "id", "target_length", "prompt_tokens", "depth"],
+            write_page_index=True,
+            write_page_checksum=True,
+        )
+        self._contexts: list[bytes] = []
+        self._others: dict[str, list[Any]] = {name: [] for name in COLUMNS if name != "context"}
+        self._stored = self._decoded = 0
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        (self._writer or open_writer(self._file)).close()
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        with self._writer:
+            if not error:
+                self._flush()
 
-    def write_table(self, table: Any) -> None:
-        self._writer = self._writer or open_writer(self._file, far_sighted=_passages_recur(table))
-        self._writer.write_table(table)
+    def add(self, row: Row, context: bytes, size: int) -> None:
+        """`context` is the row's in UTF-8, as one object for all that share it. `size` is the whole row's."""
+        if self._is_repeated(context):
+            is_full = self._decoded + size > DECODED_BYTES
+        else:
+            # Each row group that a context reaches stores it again, so a new one needs room for its rows.
+            is_full = self._stored >= ROW_GROUP_BYTES or self._decoded + size > DECODED_BYTES // 2
+        if is_full:
+            self._flush()
+        self._stored += size - len(context) if self._is_repeated(context) else size
+        self._decoded += size
+        self._contexts.append(context)
+        for name, values in self._others.items():
+            values.append(getattr(row, name))
 
+    def _is_repeated(self, context: bytes) -> bool:
+        return bool(self._contexts) and context is self._contexts[-1]
 
-def open_writer(file: IO[bytes], *, far_sighted: bool = False) -> Any:
-    return pq.ParquetWriter(
-        file,
-        arrow_schema(),
-        compression="zstd",
-        # Dictionaries and statistics over megabyte contexts cost time and serve no reader.
-        use_dictionary=_REPEATED_COLUMNS,
-        write_statistics=["task", "id", "target_length", "prompt_tokens", "depth"],
-        write_page_index=True,
-        write_page_checksum=True,
-        **(_FAR_SIGHTED if far_sighted else _QUICK),
-    )
-
-
-def _passages_recur(table: Any) -> bool:
-    """Whether a good share of the last contexts stood in the window before, and not just next door."""
-    _, offsets, data = table["context"].chunk(0).buffers()
-    end = int(np.frombuffer(offsets, np.int64)[len(table)])
-    text = bytes(memoryview(data)[max(end - _WINDOW_BYTES * 5 // 4, 0) : end])
-    recurring = 0
-    for number in range(1, _PASSAGES + 1):
-        # Spread over the last fifth, so that each has a whole window before it.
-        start = len(text) - len(text) * number // (5 * _PASSAGES)
-        passage = text[start : start + _PASSAGE_BYTES]
-        near, far = max(start - _NEAR_BYTES, 0), max(start - _WINDOW_BYTES, 0)
-        recurring += text.find(passage, near, start) < 0 <= text.find(passage, far, near)
-    return recurring >= _PASSAGES // 4
+    def _flush(self) -> None:
+        if not self._contexts:
+            return
+        schema = arrow_schema()
+        columns = {name: array_of(values, schema.field(name).type) for name, values in self._others.items()}
+        columns["context"] = pa.chunked_array([utf8_array([context]) for context in self._contexts])
+        self._writer.write_table(pa.Table.from_arrays([columns[name] for name in COLUMNS], schema=schema))
+        for values in (self._contexts, *self._others.values()):
+            values.clear()
+        self._stored = self._decoded = 0

@@ -16,10 +16,12 @@ READ_ERRORS = (OSError, ValueError, OverflowError, pa.ArrowException)
 _BUFFER_BYTES = 1 << 20
 _BATCH_BYTES = 4 << 20
 # A text that many rows share counts once in a row group's size, so bytes alone do not bound a batch.
-_BATCH_ROWS = 64
+_BATCH_ROWS = 8
 
 
 class ParquetRows:
+    """Adjacent rows with the same `large_string`, such as a shared context, get one `str` object for it."""
+
     def __init__(self, file: IO[bytes] | IOBase | Path) -> None:
         self._parquet = pq.ParquetFile(
             file, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
@@ -32,6 +34,8 @@ class ParquetRows:
         self.groups = [range(*bounds) for bounds in pairwise(ends)]
         row_bytes = max([0, *(group.total_byte_size // max(group.num_rows, 1) for group in groups)])
         self._batch_rows = min(_BATCH_BYTES // (row_bytes + 1) + 1, _BATCH_ROWS)
+        # By column, the last long text that was decoded: as an array of one value, and as a `str`.
+        self._latest: dict[str, tuple[Any, str]] = {}
 
     def read(
         self, indices: Sequence[int] | None = None, *, columns: Sequence[str] | None = None
@@ -45,13 +49,28 @@ class ParquetRows:
                 held = range(first, first + batch.num_rows)
                 wanted = held if indices is None else among(indices, held)
                 if len(wanted) == len(held):
-                    yield from batch.to_pylist()
+                    yield from self._records(batch)
                 else:
                     for index in wanted:
-                        yield from batch.slice(index - first, 1).to_pylist()
+                        yield from self._records(batch.slice(index - first, 1))
                 first += batch.num_rows
                 if indices is not None and first > indices[-1]:
                     return
+
+    def _records(self, batch: Any) -> Iterator[dict[str, Any]]:
+        names = batch.schema.names
+        columns = [
+            self._long_texts(name, column) if column.type == pa.large_string() else column.to_pylist()
+            for name, column in zip(names, batch.columns, strict=True)
+        ]
+        return (dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True))
+
+    def _long_texts(self, name: str, column: Any) -> Iterator[str]:
+        for index in range(len(column)):
+            cell = column.slice(index, 1)
+            if name not in self._latest or not cell.equals(self._latest[name][0]):
+                self._latest[name] = cell, cell.to_pylist()[0]
+            yield self._latest[name][1]
 
 
 def among(indices: Sequence[int], span: range) -> Sequence[int]:

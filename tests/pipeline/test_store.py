@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hayrick.schemas.row import Row
-from hayrick.store import shards
+from hayrick.schemas.row import Row, arrow_schema
+from hayrick.store import writing
 from hayrick.store.shards import ShardSummary, read_rows, write_rows
 
 counts = st.integers(0, 2**31 - 1)
@@ -54,7 +54,7 @@ def test_rows_and_their_hash_survive_a_round_trip(written, tmp_path_factory):
 
 
 def test_any_column_may_be_huge_and_row_groups_go_by_size(tmp_path, monkeypatch):
-    monkeypatch.setattr(shards, "ROW_GROUP_BYTES", 5 << 20)
+    monkeypatch.setattr(writing, "ROW_GROUP_BYTES", 5 << 20)
     written = [
         row_with(answer=["42"] * 600_000, question="问" * 2**20),
         row_with(context="a" * (6 << 20)),
@@ -73,6 +73,45 @@ def test_passages_that_recur_from_row_to_row_are_stored_about_once(tmp_path):
     assert list(read_rows(tmp_path / "rows.parquet")) == written
     # Hex takes half a byte a character, so each row alone would take 450 kB.
     assert (tmp_path / "rows.parquet").stat().st_size < 3 * 450_000
+
+
+def sharing(contexts, questions, size):
+    """Rows whose contexts are equal, but not the same object, as an import's are."""
+    return [
+        row_with(context="é" + random.Random(number).randbytes(size // 2).hex(), id=f"{number}-{question}")
+        for number in range(contexts)
+        for question in range(questions)
+    ]
+
+
+def test_a_shared_context_is_stored_once_and_read_as_one_object(tmp_path):
+    # Each is too long for the compressor to find it again in the row before.
+    written, path = sharing(2, 4, 5 << 20), tmp_path / "rows.parquet"
+    write_rows(written[::4], tmp_path / "once.parquet")
+    write_rows(written, path)
+    assert path.stat().st_size < 1.01 * (tmp_path / "once.parquet").stat().st_size
+    read = list(read_rows(path))
+    assert read == written
+    assert len({id(row.context) for row in read}) == 2
+    assert pq.read_schema(path) == arrow_schema()
+
+
+@pytest.mark.parametrize(
+    ("questions", "groups"), [(1, [4, 2]), (3, [6, 6, 6]), (9, [9] * 6), (14, [9, 5] * 6)]
+)
+def test_a_row_group_stays_small_when_decoded_and_ends_with_a_context(
+    tmp_path, monkeypatch, questions, groups
+):
+    monkeypatch.setattr(writing, "DECODED_BYTES", 1_000_000)
+    written, path = sharing(6, questions, 100_000), tmp_path / "rows.parquet"
+    write_rows(written, path)
+    file = pq.ParquetFile(path)
+    tables = [file.read_row_group(number) for number in range(file.num_row_groups)]
+    assert max(table.nbytes for table in tables) <= 1_000_000
+    assert list(map(len, tables)) == groups
+    read = list(read_rows(path))
+    assert read == written
+    assert len({id(row.context) for row in read}) == 6
 
 
 def test_no_rows_make_an_empty_shard(tmp_path):
