@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from hayrick.cards import commands, configs, counting, licences
+from hayrick.cards import commands, configs, counting, licences, proofs
 from hayrick.cards.plot import PLOT_FILE
 from hayrick.cards.rendering import render
 from hayrick.cards.sizes import counted, readable_size
@@ -30,6 +30,9 @@ class Descriptions(NamedTuple):
     caveats: list[str]
     # Each shortcut of an original task, with the tasks that have it.
     shortcuts: dict[str, list[str]]
+    # Tasks whose prompts are their source's, and those of them that are conversations.
+    source_worded_tasks: list[str]
+    conversation_tasks: list[str]
     # Whose word lists the generated text draws on, and under what licence.
     word_credits: list[tuple[str, str]]
 
@@ -55,7 +58,15 @@ def render_card(manifest: Manifest, repo_id: str | None, described: Descriptions
         folders=configs.by_folder(manifest),
         length_groups=configs.by_length(manifest),
         task_groups=configs.by_task(manifest),
+        # What `load_dataset` opens when it is given no config: the shortest length, or the smallest import.
+        default_config=(
+            length_label(lengths[0])
+            if lengths
+            else min(configs.each_config(manifest), key=lambda group: group.size).name
+        ),
         notes=_notes(manifest),
+        proofs={name: proofs.describe_proofs(one) for name, one in proofs.proof_counts(manifest).items()},
+        length_label=length_label,
         columns=COLUMNS,
         max_slack=MAX_SLACK,
         plot_file=PLOT_FILE,

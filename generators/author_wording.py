@@ -12,13 +12,13 @@ _REPLY_STUB = re.compile(r"(?:\n\s*|(?<=[.?!]) +)(?:(?![.?!] )[^\n])*[^\s.?!ã€‚ï
 
 
 class AuthorFile(NamedTuple):
-    # On GitHub.
+    # A repository on GitHub.
     repo: str
     revision: str
     filename: str
     sha256: str
     licence: str
-    # The dict in a Python file; None for a JSON file.
+    # The dict in a Python file. None for a JSON file, or a .txt file, whose table is {"text": its text}.
     variable: str | None
     # The keys of a user's wording file that stand for it. With all of them, it is not needed.
     keys: Collection[str]

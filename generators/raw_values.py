@@ -1,5 +1,6 @@
 """Reading a raw record's values: lenient about form, strict about meaning."""
 
+import hashlib
 import math
 import reprlib
 from collections.abc import Collection, Mapping
@@ -55,7 +56,7 @@ def flat_texts(value: Any, name: str, nesting: int = 0) -> list[str]:
 
 
 def golds(value: Any, name: str) -> list[str]:
-    """Every answer but blank ones, which any reply would match."""
+    """The answers in a field, without blank ones, which any reply would match."""
     texts = [] if is_blank(value) else [text for text in flat_texts(value, name) if text.strip()]
     if not texts:
         raise BrokenRecordError(f"{name!r} is missing or empty")
@@ -63,7 +64,7 @@ def golds(value: Any, name: str) -> list[str]:
 
 
 def unquoted_texts(value: Any) -> Any:
-    """As `unpacked`, for prose: only a list of strings counts, so "[1]" stays a footnote mark."""
+    """The list of strings that a text spells, or else the value as it is: "[1]" stays a footnote mark."""
     parsed = unpacked(value)
     return parsed if isinstance(parsed, list) and all(isinstance(text, str) for text in parsed) else value
 
@@ -76,3 +77,8 @@ def other_fields(record: RawRecord, known: Collection[str], text: str | None = N
 
 def without_blanks(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if not is_blank(value)}
+
+
+def content_name(text: str) -> str:
+    """A name for a record that has no id. It stays the same in any layout, and in a part of the files."""
+    return hashlib.sha256(text.encode()).hexdigest()[:10]

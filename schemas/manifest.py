@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal, Self
 
@@ -89,6 +90,12 @@ class TaskRecord(Record):
     def is_imported(self) -> bool:
         return self.family == "import"
 
+    @property
+    def imported_files(self) -> list[str]:
+        """The names, in its benchmark's source, of the files that an imported task's rows come from."""
+        names = self.args.get("files")
+        return list(map(str, names)) if isinstance(names, list) else [f"{self.task}.jsonl"]
+
 
 class ShardRecord(Record):
     path: ShardPath
@@ -115,6 +122,9 @@ class ShardRecord(Record):
     engine: Annotated[str | None, OMITTED_IF_NONE] = None
     # What a user should know, such as a corpus that wrapped.
     notes: list[str] = Field(default_factory=list)
+    # Of an import: its rows in each of its benchmark's length bins, and by the outcome of their proof.
+    length_bins: Annotated[dict[Length, Amount] | None, OMITTED_IF_NONE] = None
+    proofs: Annotated[dict[str, Amount] | None, OMITTED_IF_NONE] = None
     # The first row with its filler folded, and its answer; empty but in a config's first shard.
     example: str = ""
     example_answer: list[str] = Field(default_factory=list)
@@ -134,6 +144,11 @@ class ConfigRecord(Record):
     @property
     def tokens(self) -> int:
         return sum(shard.tokens for shard in self.shards)
+
+    @property
+    def length_bins(self) -> dict[int, int]:
+        """The rows in each length bin, shortest first. Empty unless the task is imported and has bins."""
+        return dict(sorted(sum((Counter(shard.length_bins) for shard in self.shards), Counter()).items()))
 
     @property
     def content_hash(self) -> str:
@@ -224,10 +239,10 @@ class Manifest(Record):
         for key, task in sorted((key, self.tasks[key]) for key in keys):
             parts += [key, task.model_dump_json(include={"family", "version", "args", "wording"})]
             parts += [self.word_lists[name] for name in task.word_lists]
-            # An imported benchmark has a file for each task.
+            # An imported benchmark's source also has the files of its other tasks.
             for files in (self.sources[name].files for name in task.sources):
-                own = files.get(f"{task.task}.jsonl") if task.is_imported else None
-                parts += [own] if own else files.values()
+                own = [files[name] for name in task.imported_files if task.is_imported and name in files]
+                parts += own or files.values()
         return digest(parts)
 
     def to_json(self) -> str:

@@ -1,22 +1,10 @@
-"""Tasks modelled on those that the strongest models still fail. The wording and text are Hayrick's."""
+"""Fresh, adjustable tasks in the manner of those on model cards. The wording and text are Hayrick's."""
 
 from hayrick.generators.benchmark import Benchmark
+from hayrick.generators.benchmarks.graphwalks import GRAPHWALKS
+from hayrick.generators.benchmarks.mrcr import MRCR
 
 _CITATION = """\
-@misc{openai2025graphwalks,
-  title        = {Graphwalks},
-  author       = {{OpenAI}},
-  howpublished = {https://huggingface.co/datasets/openai/graphwalks},
-  year         = {2025}
-}
-
-@misc{openai2025mrcr,
-  title        = {{MRCR}},
-  author       = {{OpenAI}},
-  howpublished = {https://huggingface.co/datasets/openai/mrcr},
-  year         = {2025}
-}
-
 @article{vodrahalli2024michelangelo,
   title   = {Michelangelo: Long Context Evaluations Beyond Haystacks via Latent Structure Queries},
   author  = {Vodrahalli, Kiran and Onta{\\~n}{\\'o}n, Santiago and Tripuraneni, Nilesh and others},
@@ -35,9 +23,12 @@ _CITATION = """\
 BENCHMARKS = {
     "frontier": Benchmark(
         title="Frontier",
-        citation=_CITATION,
+        citation=f"{GRAPHWALKS.citation}\n\n{MRCR.citation}\n\n{_CITATION}",
         caveat="The frontier tasks are modelled on OpenAI's Graphwalks, on MRCR and the latent list of "
         "Michelangelo, and on Oolong. Their wording and text are Hayrick's, so scores are not comparable "
-        "with those of the originals.",
+        "with those of the originals. They give fresh rows of exact length and adjustable difficulty, but "
+        "may not separate the strongest models: in a small trial, one answered all of 52 rows of 4k to 384k "
+        "tokens. It checked itself against regularities that the rows have: every node has the same number "
+        "of edges, every graph answer has the same size, and the rivals in ledger_rank have equal counts.",
     )
 }

@@ -100,7 +100,7 @@ class InfiniteBenchTask(ImportedTask):
         return [[name for name in group if name in self.placeholders()] for group in groups]
 
     def _answer(self, raw: Any, options: list[str], text: str) -> tuple[list[str], str | None]:
-        """And why it looks wrong, if it does."""
+        """The record's answers, and why they look wrong if they do."""
         if self.answers == "choice":
             return _choice(golds(raw if raw in options else unquoted_texts(raw), "answer"), options)
         if self.answers == "numbers":

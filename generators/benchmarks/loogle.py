@@ -1,6 +1,5 @@
 """LooGLE. A record is a document with its questions (nested), or one question with its document (flat)."""
 
-import hashlib
 import re
 import reprlib
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from hayrick.generators.raw_values import (
     BrokenRecordError,
     RawRecord,
     as_text,
+    content_name,
     flat_texts,
     golds,
     is_blank,
@@ -156,7 +156,7 @@ def _item(task: LoogleTask, record: RawRecord, text: str, question: _Question) -
     )
     return ImportedItem(
         # Only the flat layout has ids, so a row is named after what both layouts say of it.
-        name=hashlib.sha256(f"{title or text}\n{question.text}".encode()).hexdigest()[:10],
+        name=content_name(f"{title or text}\n{question.text}"),
         text=text,
         fields={"question": question.text},
         answer=answer,

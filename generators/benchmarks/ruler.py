@@ -52,6 +52,7 @@ BENCHMARKS = {
             keys=_FAMILIES,
             convert=_author_wordings,
         ),
+        wording_fallbacks={"niah_one": "niah"},
         paper_rows=500,
         paper_lengths=tuple(4 * KILO << step for step in range(6)),
         headline_suite="ruler",

@@ -7,6 +7,7 @@ from hayrick.cards.card import Descriptions, render_card
 from hayrick.cards.harness import lm_eval_files
 from hayrick.cards.licences import licence_file, used_sources
 from hayrick.cards.plot import PLOT_FILE, render_plot
+from hayrick.generators.benchmark import SOURCE_WORDING
 from hayrick.generators.registry import BENCHMARKS, define_task, families, imported_tasks, suites
 from hayrick.haystacks.words import ALL_LISTS
 from hayrick.pipeline.versions import outdated_tasks
@@ -58,7 +59,10 @@ def _descriptions(manifest: Manifest) -> Descriptions:
             ", ".join(lacking),
         )
     metrics = {task.metric for task in tasks.values()}
-    metrics.update(*(task.other_metrics for key, task in imported_tasks().items() if key in tasks))
+    imported = {
+        key: task for key, task in imported_tasks().items() if key in tasks and tasks[key].is_imported
+    }
+    metrics.update(*(task.other_metrics for task in imported.values()))
     sources = [source for name, source in HUB_SOURCES.items() if name in used_sources(manifest)]
     following = {name for name, family in families().items() if family.answer_follows_filler}
     shortcuts: dict[str, list[str]] = {}
@@ -87,13 +91,16 @@ def _descriptions(manifest: Manifest) -> Descriptions:
         caveats.append(
             f"Newer generators exist for {', '.join(outdated)}; scores of two versions do not compare."
         )
+    cited = [*(benchmark.citation for benchmark in known.values()), *(one.citation for one in sources)]
     return Descriptions(
         caveats=caveats,
+        source_worded_tasks=sorted(key for key, task in tasks.items() if task.wording == SOURCE_WORDING),
+        conversation_tasks=sorted(key for key, task in imported.items() if task.is_conversation),
         shortcuts=shortcuts,
         word_credits=sorted(credits),
         titles={name: known[name].title if name in known else name.capitalize() for name in sorted(present)},
-        citations=[cited.citation for cited in known.values()]
-        + [one.citation for one in sources if one.citation],
+        # Two benchmarks may cite one work.
+        citations=list(dict.fromkeys(entry for text in cited if text for entry in text.split("\n\n"))),
         meanings={
             name: METRICS[name].meaning if name in METRICS else _UNKNOWN_METRIC for name in sorted(metrics)
         },

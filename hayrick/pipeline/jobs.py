@@ -28,6 +28,9 @@ _MARKS = {
     SHORTENED: "a distractor was cut short to fill the length",
     "truncated": "the middle was cut by --truncate",
     "doubtful": "the answer is not among the options or in the context, as published ({:,} of them)",
+    "solved_answer": "the prompt does not bear out the published gold, which is kept ({:,} of them)",
+    "unsolved": "the solver cannot read the prompt, so the gold is not proved ({:,} of them)",
+    "joined_turns": "the chat template wants turns to alternate, so neighbours of one role are joined",
 }
 _REPORT_SECONDS = 0.1
 # Raw bytes for each token, roughly, to size an import before it is read.
@@ -108,7 +111,11 @@ def _watched(rows: Iterable[Row], marks: Counter[str]) -> Iterator[Row]:
     """Pass rows on, reporting progress and counting the marks in their metadata."""
     unreported, last_report = 0, time.monotonic()
     for row in rows:
-        marks.update(mark for mark, value in json.loads(row.metadata).items() if value)
+        metadata = json.loads(row.metadata)
+        if "solved_answer" in metadata:
+            # Such a row has a note of its own, and its solved answer may be empty.
+            metadata |= {"solved_answer": True, "doubtful": False}
+        marks.update(mark for mark, value in metadata.items() if value)
         unreported += row.target_length or row.prompt_tokens
         if time.monotonic() - last_report > _REPORT_SECONDS:
             report_progress(unreported)

@@ -20,14 +20,19 @@ def is_author_file(path: Path, benchmark: Benchmark) -> bool:
     """Whether a file that a user named is laid out as the benchmark's."""
     if benchmark.author_file is None:
         return False
-    variable = benchmark.author_file.variable
+    file = benchmark.author_file
+    if _is_plain_text(file):
+        return path.name == Path(file.filename).name
     if format_suffix(path) == ".py":
-        return variable in _assignments(path)
-    return variable is None and not benchmark.tasks.keys().isdisjoint(read_mapping(path))
+        return file.variable in _assignments(path)
+    return file.variable is None and not benchmark.tasks.keys().isdisjoint(read_mapping(path))
 
 
 def read_author_file(path: Path, file: AuthorFile) -> dict[str, Wording]:
-    table = read_mapping(path) if file.variable is None else _dict_literal(path, file.variable)
+    if _is_plain_text(file):
+        table = {"text": read_text(path, limit=MAX_SETTINGS_TEXT)}
+    else:
+        table = read_mapping(path) if file.variable is None else _dict_literal(path, file.variable)
     try:
         return file.convert(table)
     except (InputError, ValidationError) as error:
@@ -36,6 +41,10 @@ def read_author_file(path: Path, file: AuthorFile) -> dict[str, Wording]:
             f"{path} is not laid out as {file.filename} of github.com/{file.repo}: {cause} "
             f"Use that file at commit {file.revision[:7]}."
         ) from None
+
+
+def _is_plain_text(file: AuthorFile) -> bool:
+    return file.filename.endswith(".txt")
 
 
 def _assignments(path: Path) -> dict[str, ast.expr]:

@@ -1,6 +1,7 @@
 """Find wording in the authors' repositories or in a user's file, and record where it came from."""
 
 import hashlib
+import itertools
 import logging
 from pathlib import Path
 
@@ -80,7 +81,7 @@ def _authors_wordings(
 
 
 def _text_sha256(path: Path) -> str:
-    """Of the text, since Git on Windows checks the same file out with other line ends."""
+    """Hash a file's text and not its bytes, since Git on Windows changes its line ends."""
     return hashlib.sha256(read_text(path, limit=MAX_SETTINGS_TEXT).encode()).hexdigest()
 
 
@@ -90,7 +91,10 @@ def _author_copies(local: Path) -> dict[str, Path]:
         found = {name: _find_in_folder(local, name, file) for name, file in _author_files().items()}
         copies = {name: path for name, path in found.items() if path}
     else:
-        copies = {name: local for name, benchmark in BENCHMARKS.items() if is_author_file(local, benchmark)}
+        # Its name is tried first, since a plain text cannot be parsed to see whether it is another's JSON.
+        namesakes = [name for name, file in _author_files().items() if Path(file.filename).name == local.name]
+        names = (name for name in [*namesakes, *BENCHMARKS] if is_author_file(local, BENCHMARKS[name]))
+        copies = dict.fromkeys(itertools.islice(names, 1), local)
     if not copies and (local.is_dir() or format_suffix(local) == ".py"):
         expected = "; ".join(f"{file.filename} of {file.repo}" for file in _author_files().values())
         raise InputError(
@@ -118,7 +122,7 @@ def _find_in_folder(folder: Path, benchmark: str, file: AuthorFile) -> Path | No
 def _users_wordings(path: Path) -> dict[str, Wording]:
     content = read_mapping(path)
     if not content:
-        raise InputError(f"{path} holds no wording. Give it a key such as `niah`, with a `template`.")
+        raise InputError(f"{path} holds no wording. Give it the key of a task's wording, with a `template`.")
     wordings = {}
     place = str(path)
     try:
@@ -127,6 +131,5 @@ def _users_wordings(path: Path) -> dict[str, Wording]:
             wordings[key] = parse_wording(value)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
-    if "niah" in wordings:
-        wordings.setdefault("niah_one", wordings["niah"])
-    return wordings
+    fallbacks = (pair for benchmark in BENCHMARKS.values() for pair in benchmark.wording_fallbacks.items())
+    return {key: wordings[other] for key, other in fallbacks if other in wordings} | wordings

@@ -3,6 +3,7 @@
 import fnmatch
 import hashlib
 import json
+import logging
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,8 @@ from hayrick.schemas.errors import HayrickError, InputError, unknown_name
 from hayrick.schemas.lengths import length_label
 from hayrick.schemas.manifest import MANIFEST_FILE, Manifest, ShardRecord
 from hayrick.schemas.row import Row
+
+log = logging.getLogger(__name__)
 
 
 class DatasetFiles(Protocol):
@@ -76,22 +79,28 @@ class StoredDataset:
         return cls(location, files, Manifest.from_json(text, f"{location}/{MANIFEST_FILE}"))
 
     def select(self, tasks: Sequence[str] | None = None, lengths: Sequence[int] | None = None) -> list[str]:
-        """Names of the configs with these tasks (names, globs or suites) and lengths."""
-        configs = self.manifest.configs
+        """Name the configs of these tasks (names, globs or suites) that have rows at these lengths."""
         chosen = set(self.manifest.tasks) if tasks is None else set().union(*map(self._tasks_named, tasks))
-        present = sorted({config.length for config in configs.values() if config.length})
-        for length in lengths or ():
-            if length not in present:
+        configs = {name: config for name, config in self.manifest.configs.items() if config.task in chosen}
+        if lengths is None:
+            return list(configs)
+        held = {
+            name: {config.length} if config.length else set(config.length_bins)
+            for name, config in self.manifest.configs.items()
+        }
+        present = sorted(set().union(*held.values()))
+        names = [name for name in configs if not held[name].isdisjoint(lengths)]
+        # Bins have gaps, which a range such as 4k..1M may cross.
+        has_bins = any(configs[name].length is None for name in names)
+        for length in lengths:
+            if length not in present and not (has_bins and length.bit_count() == 1):
                 raise unknown_name(
                     "length in this dataset:", length_label(length), map(length_label, present)
                 )
-        names = [
-            name
-            for name, config in configs.items()
-            if config.task in chosen and (lengths is None or config.length in lengths)
-        ]
         if not names:
             raise InputError(f"{self.location} has none of those tasks at those lengths. Ask for others.")
+        if unbinned := [name for name in configs if not held[name]]:
+            log.info("--lengths leaves out %s, for having no length bins.", ", ".join(unbinned))
         return names
 
     def rows(self, config: str, lengths: Sequence[int] | None = None) -> Iterator[Row]:

@@ -2,7 +2,9 @@
 
 import json
 import struct
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -31,6 +33,8 @@ class ShardSummary:
         self._languages: set[str] = set()
         self._example: dict[str, Any] = {}
         self._context, self._encoded_context = "", b""
+        self._length_bins: Counter[int] = Counter()
+        self._proofs: Counter[str] = Counter()
 
     def add(self, row: Row) -> tuple[bytes, int]:
         """Returns the context in UTF-8, which adjacent rows that share it encode once, and the row's size."""
@@ -51,6 +55,12 @@ class ShardSummary:
             self._depth_counts[min(max(tenth, 0), DEPTH_BINS - 1)] += 1
         if not self._tokens:
             self._example = _example(row)
+        if row.target_length is None:
+            # `verify` reports damaged metadata by another check.
+            with suppress(AttributeError, RecursionError, TypeError, ValueError):
+                metadata = json.loads(row.metadata)
+                self._length_bins.update([int(metadata["length_bin"])] if "length_bin" in metadata else [])
+                self._proofs.update([str(metadata["proof"])] if "proof" in metadata else [])
         self._languages.add(row.language)
         self._tokens.append(row.prompt_tokens)
         return self._encoded_context, sum(map(len, parts))
@@ -65,6 +75,8 @@ class ShardSummary:
             "max_tokens": max(self._tokens, default=0),
             "depth_counts": self._depth_counts,
             "languages": sorted(self._languages),
+            "length_bins": dict(sorted(self._length_bins.items())) or None,
+            "proofs": dict(sorted(self._proofs.items())) or None,
         }
 
     def example(self) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from hayrick.generators.registry import imported_tasks
 from hayrick.schemas.lengths import MAX_SLACK
 from hayrick.schemas.manifest import TaskRecord
 from hayrick.schemas.row import Row
+from hayrick.scoring.metrics import METRICS
 from hayrick.verify.frame import wording_faults
 from hayrick.verify.reading import Shard
 from hayrick.verify.report import brief
@@ -34,7 +35,8 @@ def column_faults(row: Row, index: int, shard: Shard) -> Iterator[str]:
             yield f"{name} is {brief(getattr(row, name))}, but the manifest says {brief(value)}"
     if row.max_new_tokens < 1:
         yield f"max_new_tokens is {row.max_new_tokens}, which leaves no room for a reply"
-    if not (row.answer and all(map(str.strip, row.answer))):
+    may_be_empty = row.metric in METRICS and METRICS[row.metric].may_be_empty
+    if not ((row.answer or may_be_empty) and all(map(str.strip, row.answer))):
         yield "a gold answer is missing or blank"
 
     metadata = _read_metadata(row)

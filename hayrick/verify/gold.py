@@ -1,9 +1,13 @@
 """A row's gold answer and spans, held against what its prompt says."""
 
 import itertools
+import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from hayrick.generators.plugins import INSTALL_ADVICE, Definitions
+from hayrick.generators.registry import imported_tasks
+from hayrick.pipeline.imports.proving import MARKS, prove
+from hayrick.schemas import prompt as prompts
 from hayrick.schemas.documents import letters_of
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.manifest import Manifest, TaskRecord
@@ -39,6 +43,34 @@ def solver_faults(row: Row, task: TaskRecord) -> Iterator[str]:
     yield from _answer_faults(row.answer, solution)
     if solution.gold is not None:
         yield from _span_faults(row, sorted(solution.gold))
+
+
+def has_proof(config: str) -> bool:
+    """Whether this is the config of an imported task whose golds can be proved."""
+    task = imported_tasks().get(config)
+    return bool(task and task.solver)
+
+
+def proof_faults(row: Row, config: str) -> list[str] | None:
+    """Where an imported row misstates what its solver finds. None if it has no solver, or has been cut."""
+    task = imported_tasks().get(config) if row.target_length is None else None
+    if not (task and task.solver):
+        return None
+    try:
+        prompt = prompts.Prompt.of(row)
+    except InputError:
+        return ["metadata does not give the prompt's turns"]
+    if "truncated" in (metadata := json.loads(row.metadata)):
+        return None
+    marks, spans = prove(task.solver, prompt, row.answer)
+    faults = [
+        f"metadata gives {name} as {brief(metadata.get(name))}, but the solver finds {brief(marks.get(name))}"
+        for name in MARKS
+        if metadata.get(name) != marks.get(name)
+    ]
+    return faults[:1] or (
+        [] if row.spans == spans else ["the spans are not the text that the answer rests on"]
+    )
 
 
 def document_faults(row: Row, task: TaskRecord) -> Iterator[str]:

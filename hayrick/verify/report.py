@@ -22,6 +22,7 @@ CHECKS: dict[str, tuple[Unit, str]] = {
     "length": ("rows", "prompt_tokens is 0 to 128 tokens under the budget, or within an import's limit"),
     "tokens": ("rows", "A real encode of the prompt equals prompt_tokens"),
     "solver": ("rows", "An independent solver finds the gold answer and no rival"),
+    "proof": ("rows", "An imported gold is the solver's answer, or its row is marked doubtful or unsolved"),
     "documents": ("rows", "The gold documents stand once, at their spans, and hold the answer"),
     "position": ("rows", "The first span stands at the row's depth"),
     "depth": ("configs", "Gold positions spread over the whole context"),
@@ -87,6 +88,8 @@ class VerifyReport:
     # Config -> why `rebuild` could not check it.
     not_rebuilt: dict[str, str] = field(default_factory=dict)
     counting: Tally = field(default_factory=Tally)
+    # Imported config -> its rows by the outcome of their proof.
+    proofs: dict[str, dict[str, int]] = field(default_factory=dict)
     # The CPU time to encode and solve every row, at this run's pace.
     full_proof_seconds: float = field(default=0, compare=False)
 
@@ -118,6 +121,7 @@ class VerifyReport:
             "failures": [asdict(failure) for failure in self.failures],
             "not_rebuilt": self.not_rebuilt,
             "counting": asdict(self.counting),
+            "proofs": self.proofs,
         }
 
 

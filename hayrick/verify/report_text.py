@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hayrick.cards.counting import describe_build
+from hayrick.cards.proofs import describe_proofs
 from hayrick.cards.sizes import counted
 from hayrick.system.terminal import printable, table
 from hayrick.verify.report import VerifyReport
@@ -25,6 +26,7 @@ def render_report(report: VerifyReport) -> str:
         table(checks),
         f"{report.counting.describe()}\n{printable(describe_build(report.counting.build))}",
         table(tasks),
+        "\n".join(f"{name}: {describe_proofs(counts)}" for name, counts in report.proofs.items()),
         "\n".join(unchecked),
         "\n".join(_failure_lines(report)),
         _verdict(report),

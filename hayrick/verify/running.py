@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hayrick.cards.counting import build_counts
+from hayrick.cards.proofs import proof_counts
 from hayrick.pipeline.planning import checked_paths
 from hayrick.pipeline.versions import outdated_tasks
 from hayrick.schemas import options
@@ -23,7 +24,7 @@ from hayrick.verify.across_shards import check_depths, check_listing, duplicate_
 from hayrick.verify.card import check_card
 from hayrick.verify.columns import promises_length
 from hayrick.verify.counting import MiscountError, Tally
-from hayrick.verify.gold import check_solvable, needs_solver
+from hayrick.verify.gold import check_solvable, has_proof, needs_solver
 from hayrick.verify.rebuilding import Rebuild
 from hayrick.verify.report import CHECKS, Failure, Findings, TaskSummary, VerifyReport, merged_failures
 from hayrick.verify.shard_checks import Scan, ShardCheck, check_shard
@@ -106,7 +107,13 @@ def verify_dataset(
     findings.failures += odd_reply_rooms(scans)
     findings.add(check_depths(manifest, scans))
     report = _report(manifest, findings, scans, rebuild)
-    return replace(report, not_rebuilt=not_rebuilt, counting=tally, full_proof_seconds=seconds)
+    return replace(
+        report,
+        not_rebuilt=not_rebuilt,
+        counting=tally,
+        proofs=proof_counts(manifest),
+        full_proof_seconds=seconds,
+    )
 
 
 def _check_counts(sample: int | None, workers: int | None) -> None:
@@ -144,6 +151,7 @@ def _report(manifest: Manifest, findings: Findings, scans: Mapping[str, Scan], r
         applies = {
             "rebuild": rebuild,
             "solver": needs_solver(task),
+            "proof": task.is_imported and has_proof(name),
             "documents": has_documents(task.family),
             "length": promises_length(task),
         }

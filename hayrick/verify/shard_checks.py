@@ -17,7 +17,7 @@ from hayrick.system.workers import report_progress
 from hayrick.verify.columns import column_faults, length_faults, promises_length
 from hayrick.verify.counting import RowCounter, Tally
 from hayrick.verify.depths import Placement, placement_of, position_faults
-from hayrick.verify.gold import document_faults, needs_solver, solver_faults
+from hayrick.verify.gold import document_faults, needs_solver, proof_faults, solver_faults
 from hayrick.verify.reading import BadRow, Shard, describe, read_at
 from hayrick.verify.rebuilding import Rebuild, differences
 from hayrick.verify.report import Failure, Findings
@@ -56,7 +56,7 @@ class Scan(Findings):
     # Index -> placement, for generated rows with spans.
     placements: dict[int, Placement] = field(default_factory=dict)
     rows_with_spans: int = 0
-    # Index -> max_new_tokens.
+    # Index -> max_new_tokens, for generated rows.
     reply_rooms: dict[int, int] = field(default_factory=dict)
     # Rows that a helping job could not read.
     skipped: list[Failure] = field(default_factory=list)
@@ -179,7 +179,6 @@ def _scan_row(row: Row, index: int, shard: Shard, scan: Scan) -> None:
     path, ids = shard.record.path, [row.id]
     faults = list(column_faults(row, index, shard))
     scan.record("columns", path, faults, ids)
-    scan.reply_rooms[index] = row.max_new_tokens
     if promises_length(shard.task):
         scan.record("length", path, length_faults(row, shard), ids)
     if shard.length is None:
@@ -187,6 +186,7 @@ def _scan_row(row: Row, index: int, shard: Shard, scan: Scan) -> None:
         scan.record("ids", path, [] if row.id else [f"row {index} has no id"])
         return
 
+    scan.reply_rooms[index] = row.max_new_tokens
     expected_id = shard.expected_id(index)
     if row.id != expected_id:
         scan.other_ids[index] = row.id
@@ -211,6 +211,8 @@ class _Prover:
         self._record("tokens", row, self._counter.faults(row, is_judged=index == job.judged))
         if needs_solver(shard.task):
             self._record("solver", row, solver_faults(row, shard.task))
+        if (faults := proof_faults(row, shard.config)) is not None:
+            self._record("proof", row, iter(faults))
         if has_documents(shard.task.family):
             self._record("documents", row, document_faults(row, shard.task))
         self._scan.proof_seconds += process_time() - started

@@ -162,7 +162,7 @@ def test_groups_grow_before_names_run_out():
         ("", 0, 0),
         ("I cannot tell.", 0, 0),
         ("<think>Final Answer: [bcd-123, fgh-456]", 0, 0),
-        ("**Final Answer:** [`bcd-123`, `fgh-456`]", 0, 1),
+        ("**Final Answer:** [`bcd-123`, `fgh-456`]", 1, 1),
         ("Final Answer: ['bcd-123', \"fgh-456\"]", 0, 1),
         ("final answer: BCD-123 and fgh‑456.\n\nNote that jkl-789 is a child.", 0, 1),
         ("Final Answer: [bcd-123, fgh-456]\nI left out jkl-789.", 0, 1),

@@ -4,6 +4,8 @@ import pytest
 import sentencepiece
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 
+from hayrick.generators.registry import imported_tasks
+from hayrick.pipeline.imports.locating import file_names
 from hayrick.schemas.spec import TokenizerSpec
 from hayrick.tokenization import load_tokenizer
 from tests.imports.raw import NOISE, chinese, imported, prose, write_records
@@ -80,7 +82,9 @@ def rows_of(tmp_path, tokenizer):
     """Import these records as a task's file."""
 
     def rows(key, records, tokenizer=tokenizer, **options):
-        path = write_records(tmp_path / "raw" / f"{key.partition('_')[2]}.jsonl", records)
-        return imported(key, path.parent, tokenizer, **options)
+        write_records(
+            (tmp_path / "raw" / file_names(imported_tasks()[key])[0]).with_suffix(".jsonl"), records
+        )
+        return imported(key, tmp_path / "raw", tokenizer, **options)
 
     return rows

@@ -5,7 +5,7 @@ import json
 import random
 from functools import cache
 
-from hayrick.generators.registry import BENCHMARKS
+from hayrick.generators.registry import BENCHMARKS, imported_tasks
 from hayrick.pipeline.imports import import_rows, plan_imports
 from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.spec import Settings
@@ -18,6 +18,10 @@ WORDS = _SENTENCE.split()
 HANZI = "天地玄黄宇宙洪荒日月盈昃辰宿列张寒来暑往秋收冬藏闰余成岁律吕调阳云腾致雨露结为霜金生丽水玉出昆冈"
 NOISE = "Rain falls. Rivers run. Roads wind on.\n"
 UUID = "f1ec3dd8-b6e7-4af5-a589-fda0b7693f93"
+# The tasks that have one file each, named after the task.
+ONE_FILE_TASKS = [
+    task.key for name in ("infinitebench", "loogle") for task in BENCHMARKS[name].tasks.values()
+]
 
 ANSWERS = {
     "passkey": "00417",
@@ -117,7 +121,7 @@ def read_json_lines(path):
 def imported(key, source, tokenizer, *, truncate=None, prompts=None, **settings):
     """The rows of one task, from a folder or a file."""
     settings = Settings(**settings)
-    sources = {key.partition("_")[0]: source} | ({"prompts": prompts} if prompts else {})
+    sources = {imported_tasks()[key].benchmark: source} | ({"prompts": prompts} if prompts else {})
     plan = plan_imports([key], required=[key], settings=settings, sources=sources, truncate=truncate)
     return list(import_rows(plan.tasks[key], settings, tokenizer))
 

@@ -8,9 +8,10 @@ import pytest
 
 from hayrick import score_reply
 from hayrick.cli import main
-from hayrick.generators.registry import BENCHMARKS, imported_tasks
+from hayrick.generators.registry import BENCHMARKS
 from hayrick.store.opening import open_dataset
 from tests.imports.raw import (
+    ONE_FILE_TASKS,
     infinitebench_record,
     json_lines,
     loogle_records,
@@ -60,7 +61,7 @@ def local(tmp_path, tokenizer_files):
 
 
 def test_both_benchmarks_load_with_one_set_of_columns(downloaded):
-    assert set(open_dataset(downloaded).manifest.configs) == set(imported_tasks())
+    assert set(open_dataset(downloaded).manifest.configs) == set(ONE_FILE_TASKS)
     passkey, loogle = (
         datasets.load_dataset(str(downloaded), name, split="test")
         for name in ("infinitebench_passkey", CONFIG)
@@ -84,7 +85,7 @@ def test_show_prints_a_row_by_id(downloaded, capsys):
 def test_every_row_has_a_rule_that_scores_it(downloaded):
     dataset = open_dataset(downloaded)
     replies = {"loogle_shortdep_cloze": '{"<mask-0>": "Okafor"}', "infinitebench_math_calc": "19, 0, 92]"}
-    for name in imported_tasks():
+    for name in ONE_FILE_TASKS:
         row = next(dataset.rows(name))
         assert score_reply(row, replies.get(name, row.answer[0])).robust == 1, name
 

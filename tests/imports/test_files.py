@@ -16,6 +16,7 @@ from hayrick.pipeline.imports import import_rows, plan_imports
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.spec import Settings
 from tests.imports.raw import (
+    ONE_FILE_TASKS,
     imported,
     infinitebench_record,
     json_lines,
@@ -84,7 +85,7 @@ def test_one_file_of_any_name_serves_one_task(tmp_path, rows_of, tokenizer):
     assert rows == rows_of(f"infinitebench_{QA}", RECORDS)
 
 
-@pytest.mark.parametrize("key", imported_tasks())
+@pytest.mark.parametrize("key", ONE_FILE_TASKS)
 @pytest.mark.parametrize("spell", [list, np.array], ids=["pandas", "datasets"])
 def test_a_csv_gives_the_same_rows_however_it_spells_lists(key, spell, tmp_path, rows_of, tokenizer):
     benchmark, _, task = key.partition("_")
@@ -177,7 +178,7 @@ def hub(tmp_path, monkeypatch):
 @pytest.mark.parametrize("summary_file", ["summarization", "longdep_summarization"])
 def test_files_come_from_the_pinned_revisions(summary_file, hub, tokenizer):
     seed_upstream(hub, summary_file)
-    found = plan(list(imported_tasks()))
+    found = plan(ONE_FILE_TASKS)
     assert {
         name: (source.origin, source.revision[:7], source.licence) for name, source in found.sources.items()
     } == {
@@ -196,7 +197,7 @@ def test_a_failed_download_names_the_source_to_pass(hub):
 
 
 def test_a_dry_run_fetches_nothing(hub):
-    found = plan(list(imported_tasks()), download=False)
+    found = plan(ONE_FILE_TASKS, download=False)
     assert sum(task.size for task in found.tasks.values()) == 2_500_000_000 + 778_000_000
     assert hub.requests == [] and not any(task.file_sha256 for task in found.tasks.values())
 
@@ -204,7 +205,7 @@ def test_a_dry_run_fetches_nothing(hub):
 def test_a_local_fault_is_found_before_any_download(hub, tmp_path):
     (tmp_path / "shortdep_qa.jsonl").write_text("{")
     with pytest.raises(InputError, match=r"shortdep_qa\.jsonl"):
-        plan(list(imported_tasks()), {"loogle": tmp_path})
+        plan(ONE_FILE_TASKS, {"loogle": tmp_path})
     assert hub.requests == []
 
 
@@ -248,7 +249,7 @@ def test_a_wording_may_ask_in_other_ways(worded, caplog):
 def authors_files(tmp_path):
     """Wording in the layout of the authors' files. Its heads vary with the question, as two of theirs do."""
     tables = {"infinitebench": {}, "loogle": {}}
-    for task in imported_tasks().values():
+    for task in map(imported_tasks().get, ONE_FILE_TASKS):
         is_loogle = task.benchmark == "loogle"
         tables[task.benchmark][task.task] = "{{{Q}}} {input}\nReply: " if is_loogle else "{context}\n{input}"
     tables["infinitebench"] |= {

@@ -214,11 +214,12 @@ def test_a_heading_out_of_sequence_is_part_of_its_document():
 
 def test_solvers_import_nothing_else_of_hayrick():
     imported = set()
-    for path in Path(hayrick.verify.solvers.__file__).parent.glob("*.py"):
+    solvers = Path(hayrick.verify.solvers.__file__).parent
+    for path in [*solvers.glob("*.py"), solvers.parents[1] / "solving.py"]:
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom):
                 imported.add("hayrick" if node.level else node.module)
             elif isinstance(node, ast.Import):
                 imported.update(alias.name for alias in node.names)
-    ours = {name for name in imported if name.startswith("hayrick")}
+    ours = {name for name in imported if name.startswith("hayrick")} - {"hayrick.solving"}
     assert ours and all(name.startswith("hayrick.verify.solvers.") for name in ours)

@@ -1,26 +1,37 @@
 """Where a benchmark's files are: on the Hub, or in a user's folder."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from hayrick.generators.benchmark import HubPin, ImportedTask
-from hayrick.generators.registry import imported_tasks
+from hayrick.generators.registry import BENCHMARKS
 from hayrick.schemas.errors import InputError
 from hayrick.sources.download import Download, MissingFileError, hub_file
 from hayrick.sources.folders import is_folder
 from hayrick.sources.records import RECORD_SUFFIXES
 
+_ENDINGS = [".gz", *(suffix + packing for suffix in RECORD_SUFFIXES for packing in ("", ".gz"))]
 
-def download_file(task: ImportedTask, pin: HubPin, revision: str | None, sha256: str | None) -> Download:
+
+def file_names(task: ImportedTask) -> list[str]:
+    """The names that a manifest gives a task's files, whatever a local copy calls them."""
+    pin = BENCHMARKS[task.benchmark].pin
+    return list(task.files or pin.files) if pin and pin.files else [f"{task.task}.jsonl"]
+
+
+def download_file(
+    task: ImportedTask, name: str, pin: HubPin, revision: str | None, sha256: str | None
+) -> Download:
+    """Fetch one of the task's `file_names`, at the pinned revision and hash unless others are given."""
     errors = []
-    for stem in _stems(task):
+    for path in _hub_paths(task, name):
         try:
             return hub_file(
                 pin.repo,
-                f"{pin.folder}{stem}.jsonl",
+                pin.folder + path,
                 source=task.benchmark,
                 revision=revision or pin.revision,
-                sha256=sha256,
+                sha256=sha256 or pin.files.get(name),
             )
         except MissingFileError as error:
             errors.append(error)
@@ -28,34 +39,45 @@ def download_file(task: ImportedTask, pin: HubPin, revision: str | None, sha256:
 
 
 def local_files(source: Path, tasks: Sequence[ImportedTask]) -> dict[str, Path]:
-    """The files of those tasks that are there, by task key. `source` is a folder or one file."""
+    """Those of the tasks' `file_names` that are in `source`, a folder or one file, with their paths."""
+    benchmark = BENCHMARKS[tasks[0].benchmark]
     label = f"--source {tasks[0].benchmark}={source}"
+    stems = {
+        name: {PurePosixPath(path).stem for path in _hub_paths(task, name)}
+        for task in benchmark.tasks.values()
+        for name in file_names(task)
+    }
     try:
         if is_folder(source):
             levels = [list(source.iterdir()), list(source.glob("[!.]*/*"))]
-        elif len(tasks) == 1 and not any(_named_for(task, [source]) for task in imported_tasks().values()):
-            return {tasks[0].key: source}
+        elif len({tuple(file_names(task)) for task in tasks}) == 1 and not any(
+            _named(one, [source]) for one in stems.values()
+        ):
+            return {file_names(tasks[0])[0]: source}
         else:
             levels = [[source]]
     except OSError as error:
         raise InputError(f"{label} cannot be read ({error.strerror}). Check its permissions.") from None
     found = {}
-    for task in tasks:
-        paths = next(filter(None, (_named_for(task, level) for level in levels)), [])
-        if len(paths) > 1:
-            names = " and ".join(str(path.relative_to(source)) for path in paths)
-            raise InputError(f"{label} has more than one file for {task.task}: {names}. Keep one of them.")
-        if paths:
-            found[task.key] = paths[0]
+    for name in dict.fromkeys(name for task in tasks for name in file_names(task)):
+        if benchmark.pin and name in benchmark.pin.files and (source / name).is_file():
+            found[name] = source / name
+        elif list(stems.values()).count(stems[name]) == 1:
+            paths = next(filter(None, (_named(stems[name], level) for level in levels)), [])
+            if len(paths) > 1:
+                names = " and ".join(str(path.relative_to(source)) for path in paths)
+                raise InputError(f"{label} has more than one file for {name}: {names}. Keep one of them.")
+            if paths:
+                found[name] = paths[0]
     return found
 
 
-def _stems(task: ImportedTask) -> list[str]:
-    """What the task's file may be called, with the Hub's present name first."""
-    return [task.hub_name, task.task] if task.hub_name else [task.task]
+def _hub_paths(task: ImportedTask, name: str) -> list[str]:
+    """What a file may be called on the Hub, with its present name first."""
+    return [f"{task.hub_name}.jsonl", name] if task.hub_name else [name]
 
 
-def _named_for(task: ImportedTask, paths: Iterable[Path]) -> list[Path]:
-    endings = [".gz", *(suffix + packing for suffix in RECORD_SUFFIXES for packing in ("", ".gz"))]
-    names = {stem + ending for stem in _stems(task) for ending in endings}
+def _named(stems: Iterable[str], paths: Iterable[Path]) -> list[Path]:
+    """The paths that are files of records with one of these stems."""
+    names = {stem.lower() + ending for stem in stems for ending in _ENDINGS}
     return [path for path in sorted(paths) if path.name.lower() in names and not is_folder(path)]

@@ -1,168 +1,149 @@
-"""Streaming one raw file into rows."""
+"""Making an imported task's items into rows: worded, proved, counted and, if asked, truncated."""
 
 import json
 import logging
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
 
-from hayrick.generators.benchmark import ImportedItem, ImportedTask
+from hayrick.generators.benchmark import ImportedItem
 from hayrick.generators.raw_values import BrokenRecordError
+from hayrick.generators.registry import BENCHMARKS
+from hayrick.pipeline.imports.proving import prove
+from hayrick.pipeline.imports.raw_files import RawFile, naming_record, read_items
 from hayrick.pipeline.imports.truncation import cut_middle
 from hayrick.schemas.errors import InputError
-from hayrick.schemas.manifest import TaskRecord
 from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.row import Row, Span
 from hayrick.schemas.spec import Settings
-from hayrick.schemas.tokenizer import Tokenizer
-from hayrick.schemas.wording import Frame, Wording
-from hayrick.sources.records import place, read_records
+from hayrick.schemas.tokenizer import Tokenizer, TokenizerSpec
+from hayrick.schemas.wording import Frame
+from hayrick.tokenization import load_tokenizer
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class RawFile:
-    """The file of one imported task, and how it is to be read."""
-
-    definition: ImportedTask
-    record: TaskRecord
-    # None, with an empty hash, in a plan made without downloading.
-    path: Path | None
-    file_sha256: str
-    # Bytes of raw data; an estimate for a file that was not downloaded.
-    size: int
-    # A download cannot be mended by its user, so a doubtful row of it is kept and marked.
-    is_download: bool
-
-    @property
-    def truncate(self) -> int | None:
-        limit = self.record.args.get("truncate")
-        return limit if isinstance(limit, int) else None
+# Where the authors set no reply length, a reply has room for its gold and this many tokens more.
+_ROOM_BESIDE_GOLD = 1024
 
 
-def import_rows(task: RawFile, settings: Settings, tokenizer: Tokenizer) -> Iterator[Row]:
-    """One row per question of the task's file, in its order. A broken record raises InputError."""
-    maker = _RowMaker(task, settings, tokenizer)
-    for where, item in read_items(task):
-        with _blaming(where):
+def import_rows(raw: RawFile, settings: Settings, tokenizer: Tokenizer) -> Iterator[Row]:
+    """Yield a row for each question in the task's files, in order. A broken record raises InputError."""
+    maker = _RowMaker(raw, settings, tokenizer)
+    for where, item in read_items(raw):
+        with naming_record(where):
             row = maker.row(item)
         yield row
-    if maker.lost_gold:
-        key = task.definition.key
-        log.warning("%s: --truncate removed gold text from %d of %d rows.", key, maker.lost_gold, maker.rows)
+    for warning, rows in maker.warnings.items():
+        log.warning("%s: %s %d of %d rows.", raw.definition.key, warning, rows, maker.rows)
 
 
-def read_items(task: RawFile) -> Iterator[tuple[str, ImportedItem]]:
-    """The file's items, each with its place for messages."""
-    if task.path is None:
-        raise ValueError("this plan was made without downloading, so it has no rows")
-    is_empty = True
-    for number, record in read_records(task.path):
-        where, is_empty = place(task.path, number), False
-        with _blaming(where):
-            # A spreadsheet may have capitalized its header. Names that differ only in case are left apart.
-            lowered = {name.lower(): value for name, value in record.items()}
-            items = list(task.definition.normalize(lowered if len(lowered) == len(record) else record))
-            if not task.is_download and (doubts := [item.doubt for item in items if item.doubt]):
-                raise BrokenRecordError(doubts[0])
-        yield from ((where, item) for item in items)
-    if is_empty:
-        raise InputError(f"{task.path} holds no rows. Download or copy it again.")
-
-
-@contextmanager
-def _blaming(where: str) -> Iterator[None]:
-    remedy = "Mend that row, or get the file again."
+@cache
+def bin_counter(name: str) -> Callable[[str], int]:
+    """Counts a text's tokens by the tokenizer that a benchmark's length bins go by."""
     try:
-        yield
-    except BrokenRecordError as error:
-        raise InputError(f"{where}: {error}. {remedy}") from None
-    except UnicodeEncodeError as error:
-        half = ascii(error.object[error.start])
-        raise InputError(f"{where}: {half} is half of a surrogate pair, not a character. {remedy}") from None
+        return load_tokenizer(TokenizerSpec(location=name)).count
+    except InputError as error:
+        raise InputError(f"These tasks' length bins are counted with {name}. {error}") from None
 
 
 class _RowMaker:
-    def __init__(self, task: RawFile, settings: Settings, tokenizer: Tokenizer) -> None:
-        self._task, self._settings, self._tokenizer = task, settings, tokenizer
+    def __init__(self, raw: RawFile, settings: Settings, tokenizer: Tokenizer) -> None:
+        self._task, self._record = raw.definition, raw.record
+        self._settings, self._tokenizer = settings, tokenizer
         self._audited_text = ""
-        self._uses: Counter[str] = Counter()
-        self.rows = self.lost_gold = 0
+        self._name_uses: Counter[str] = Counter()
+        self.rows = 0
+        # The start of each warning, with the number of rows that it is about.
+        self.warnings: Counter[str] = Counter()
 
     def row(self, item: ImportedItem) -> Row:
-        definition, limit = self._task.definition, self._task.truncate
-        frame = _frame(self._task.record.wording, item)
-        if not self._settings.answer_prefix:
-            frame = frame._replace(answer_prefix="")
+        task, tokenizer, frame = self._task, self._tokenizer, self._frame(item)
         offset = len(frame.head)
         metadata = (
-            item.metadata
-            | {"haystack_start": offset}
-            | self._tokenizer.record.row_metadata(frame.answer_prefix)
+            item.metadata | {"haystack_start": offset} | tokenizer.record.row_metadata(frame.answer_prefix)
         )
         if item.doubt:
             metadata["doubtful"] = item.doubt
         # Fails here, where the line is known, on text that Parquet cannot store.
         "".join([*frame, item.text, *item.answer, *item.options, *item.evidence, _to_json(metadata)]).encode()
 
-        prompt = Prompt(
-            frame.head + item.text, frame.question, frame.answer_prefix, self._tokenizer.record.system
-        )
+        prompt = Prompt(frame.head + item.text, *frame[1:], tokenizer.record.system, item.turns)
+        spans = [Span(start=offset + span["start"], end=offset + span["end"]) for span in item.spans]
+        if task.solver:
+            marks, spans = prove(task.solver, prompt, item.answer)
+            metadata |= marks
+        count = bin_counter(task.bin_tokenizer) if task.bin_tokenizer else tokenizer.count
+        if length_bin := task.length_bin(prompt, item.answer, count):
+            metadata["length_bin"] = length_bin
+
         if item.text != self._audited_text:
             self._audited_text = item.text
-            self._tokenizer.audit(prompt)
-        tokens = self._tokenizer.count_prompt(prompt)
-        spans = [Span(start=offset + span["start"], end=offset + span["end"]) for span in item.spans]
-        if limit is not None and tokens > limit:
-            cut = cut_middle(prompt, offset, self._tokenizer.count_prompt, tokens, limit)
-            prompt, spans = prompt.without(cut.start, cut.end), cut.remaining_spans(spans)
+            tokenizer.audit(prompt)
+        tokens, limit = tokenizer.count_prompt(prompt), self._record.args.get("truncate")
+        if isinstance(limit, int) and tokens > limit:
+            cut = cut_middle(prompt, offset, tokenizer.count_prompt, tokens, limit)
+            kept_spans = cut.remaining_spans(spans)
             metadata["truncated"] = {
                 "original_tokens": tokens,
                 "at": cut.start,
                 "removed_characters": cut.end - cut.start,
-                "lost_spans": len(item.spans) - len(spans),
+                "lost_spans": len(spans) - len(kept_spans),
             }
-            tokens = cut.tokens
-            self.lost_gold += len(spans) < len(item.spans)
+            if len(kept_spans) < len(spans):
+                self.warnings["--truncate removed gold text from"] += 1
+            prompt, spans, tokens = prompt.without(cut.start, cut.end), kept_spans, cut.tokens
+        if any(token in prompt.context for token in tokenizer.turn_tokens):
+            self.warnings["a model will read a spelled-out token of its chat template as that token in"] += 1
+        if prompt.turns:
+            metadata["turns"] = prompt.turns
+            if tokenizer.joins_turns(prompt):
+                metadata["joined_turns"] = True
         return Row(
             context=prompt.context,
-            question=frame.question,
-            answer_prefix=frame.answer_prefix,
+            question=prompt.question,
+            answer_prefix=prompt.answer_prefix,
             answer=item.answer,
-            task=definition.task,
-            max_new_tokens=self._settings.max_new_tokens or definition.max_new_tokens,
-            id=f"{definition.key}-{self._unique_name(item)}",
-            benchmark=definition.benchmark,
+            task=task.task,
+            max_new_tokens=self._reply_room(item),
+            id=f"{task.key}-{self._unique_name(item)}",
+            benchmark=task.benchmark,
             category=item.category,
-            language=definition.language,
+            language=task.language,
             metric=item.metric,
             options=item.options,
             evidence=item.evidence,
             prompt_tokens=tokens,
             spans=spans,
             depth=(spans[0]["start"] - offset) / (len(prompt.context) - offset) if spans else None,
-            tokenizer=self._tokenizer.record.name,
+            tokenizer=tokenizer.record.name,
             metadata=_to_json(metadata),
         )
+
+    def _frame(self, item: ImportedItem) -> Frame:
+        if lacking := sorted(self._record.wording.placeholders() & item.lacks.keys()):
+            raise BrokenRecordError(item.lacks[lacking[0]])
+        frame = self._record.wording.frame(item.fields)
+        return frame if self._settings.answer_prefix else frame._replace(answer_prefix="")
+
+    def _reply_room(self, item: ImportedItem) -> int:
+        asked = self._settings.max_new_tokens
+        if BENCHMARKS[self._task.benchmark].paper_limits_replies:
+            return asked or self._task.max_new_tokens
+        gold = self._tokenizer.count(", ".join(item.answer))
+        if asked and asked < gold:
+            self.warnings[f"--max-new-tokens {asked} is too few to write the gold of"] += 1
+        return asked or max(self._task.max_new_tokens, gold + _ROOM_BESIDE_GOLD)
 
     def _unique_name(self, item: ImportedItem) -> str:
         """Names hold no full stop, so the second and later uses of one can end in .2, .3 and so on."""
         name = item.name or str(self.rows)
         self.rows += 1
-        self._uses[name] += 1
-        return name if self._uses[name] == 1 else f"{name}.{self._uses[name]}"
+        self._name_uses[name] += 1
+        return name if self._name_uses[name] == 1 else f"{name}.{self._name_uses[name]}"
 
 
-def _frame(wording: Wording, item: ImportedItem) -> Frame:
-    if lacking := sorted(wording.placeholders() & item.lacks.keys()):
-        raise BrokenRecordError(item.lacks[lacking[0]])
-    return wording.frame(item.fields)
-
-
-def _to_json(metadata: dict[str, object]) -> str:
+def _to_json(metadata: dict[str, Any]) -> str:
     # A source's other fields may hold dates and the like, or NaN, which JSON has no word for.
     plain = json.loads(json.dumps(metadata, default=str), parse_constant=lambda _: None)
     return json.dumps(plain, ensure_ascii=False)

@@ -1,14 +1,18 @@
 """Settling what an import will read, and under which wording, before any row is made."""
 
+import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hayrick.generators.benchmark import ImportedTask
+from pydantic import JsonValue
+
+from hayrick.generators.benchmark import SOURCE_WORDING, HubPin, ImportedTask
 from hayrick.generators.plugins import INSTALL_ADVICE
 from hayrick.generators.registry import BENCHMARKS, imported_tasks
-from hayrick.pipeline.imports.locating import download_file, local_files
-from hayrick.pipeline.imports.rows import RawFile, read_items
+from hayrick.pipeline.imports.locating import download_file, file_names, local_files
+from hayrick.pipeline.imports.raw_files import RawFile, read_items
+from hayrick.pipeline.imports.rows import bin_counter
 from hayrick.pipeline.versions import check_not_newer
 from hayrick.schemas.errors import InputError, unknown_name
 from hayrick.schemas.manifest import LOCAL, Manifest, SourceRecord, TaskRecord
@@ -16,6 +20,8 @@ from hayrick.schemas.spec import Settings
 from hayrick.schemas.wording import Wording
 from hayrick.sources.wording_files import load_wordings
 from hayrick.system.files import file_sha256
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -38,60 +44,73 @@ def plan_imports(
 ) -> ImportPlan:
     """Find or download the files of these imported tasks.
 
-    A local source may lack tasks that are not `required`. With `pinned`, wording and truncation are that
-    manifest's, and files must match its hashes. Without `download`, no data file is fetched or hashed.
+    A local source may lack tasks that are not `required`. With `pinned`, the files, wording and truncation
+    are that manifest's. Without `download`, no data file is fetched.
     """
     known = imported_tasks()
     for key in keys:
         if key not in known:
             raise InputError(f"{unknown_name('imported task', key, known)} {INSTALL_ADVICE}")
     plan = ImportPlan()
-    paths: dict[str, Path] = {}
-    records: dict[str, TaskRecord] = {}
-    for benchmark in BENCHMARKS:
-        tasks = [known[key] for key in keys if known[key].benchmark == benchmark]
-        if tasks and benchmark in sources:
-            paths |= _present_files(sources[benchmark], tasks, required)
-            plan.missing += [task.key for task in tasks if task.key not in paths]
-            tasks = [task for task in tasks if task.key in paths]
+    settled = []
+    for name in BENCHMARKS:
+        if not (tasks := [known[key] for key in keys if known[key].benchmark == name]):
+            continue
+        local = _present_files(sources[name], tasks, required) if name in sources else {}
         if pinned:
-            records |= {task.key: _pinned_record(task, pinned, benchmark in sources) for task in tasks}
-        elif tasks:
-            records |= _worded_records(tasks, settings, sources.get("prompts"), truncate, plan)
+            records = {task.key: _pinned_record(task, pinned, local) for task in tasks}
+            plan.sources |= {key: pinned.sources[key] for one in records.values() for key in one.sources[1:]}
+        else:
+            records = _new_records(tasks, local, settings, sources.get("prompts"), truncate, plan)
+        settled.append((name, records, local))
     # Local files come first, so that a fault in one shows before a large download starts.
-    for key in sorted(records, key=lambda key: key not in paths):
-        record = records[key]
-        pinned_source = pinned.sources[record.benchmark] if pinned else None
-        _add_task(plan, record, paths.get(key), pinned_source, download)
-        if pinned:
-            plan.sources |= {name: pinned.sources[name] for name in record.sources[1:]}
+    for name, records, local in sorted(settled, key=lambda entry: not entry[2]):
+        _add_benchmark(plan, records, local, pinned.sources[name] if pinned else None, download)
+    plan.missing = [key for key in keys if key not in plan.tasks]
+    for key in plan.missing:
+        if key in required or known[key].benchmark not in plan.sources:
+            raise InputError(
+                f"The files of {known[key].benchmark} hold no row of {key}. Name others that do."
+            )
     return plan
 
 
 def _present_files(source: Path, tasks: list[ImportedTask], required: Collection[str]) -> dict[str, Path]:
     found = local_files(source, tasks)
-    lacking = [task for task in tasks if task.key not in found and (task.key in required or not found)]
+    lacking = [
+        name
+        for task in tasks
+        if found.keys().isdisjoint(file_names(task)) and (task.key in required or not found)
+        for name in file_names(task)
+    ]
     if lacking:
-        names = ", ".join(_file_name(task.task) for task in lacking)
         raise InputError(
-            f"--source {tasks[0].benchmark}={source} has no {names}. "
+            f"--source {tasks[0].benchmark}={source} has no {', '.join(dict.fromkeys(lacking))}. "
             "Name the folder with the benchmark's files, or leave the option out to download them."
         )
     return found
 
 
-def _worded_records(
+def _new_records(
     tasks: list[ImportedTask],
+    local: Collection[str],
     settings: Settings,
     prompts: Path | None,
     truncate: int | None,
     plan: ImportPlan,
 ) -> dict[str, TaskRecord]:
-    """Define the tasks of one benchmark, and note in the plan where their wording came from."""
-    benchmark = tasks[0].benchmark
+    """Define those tasks of one benchmark that have files, and add their wording's source to the plan."""
+    benchmark, pin = tasks[0].benchmark, BENCHMARKS[tasks[0].benchmark].pin
     wordings, wording_source = load_wordings(benchmark, settings.edition, prompts)
     records = {}
     for task in tasks:
+        if not (names := [name for name in file_names(task) if name in local or not local]):
+            continue
+        if absent := [name for name in file_names(task) if name not in names]:
+            log.warning(
+                "%s lacks the rows of %s, which the local copy does not have.", task.key, ", ".join(absent)
+            )
+        args: dict[str, JsonValue] = {"files": list(names)} if pin and pin.files else {}
         source_names: list[str] = [benchmark]
         if wording_source and task.key in wordings:
             _check_wording(task, wordings[task.key])
@@ -105,7 +124,7 @@ def _worded_records(
             category=task.category,
             metric=task.metric,
             description=task.description,
-            args={} if truncate is None else {"truncate": truncate},
+            args=args if truncate is None else args | {"truncate": truncate},
             wording=wordings.get(task.key, task.wording),
             sources=source_names,
         )
@@ -114,6 +133,10 @@ def _worded_records(
 
 def _check_wording(task: ImportedTask, wording: Wording) -> None:
     """Refuse a wording whose rows could not be answered. No solver would notice later."""
+    if task.wording == SOURCE_WORDING:
+        raise InputError(
+            f"{task.key} keeps its source's prompts as they are. Take it out of the wording file."
+        )
     wording.check_placeholders(task.key, sorted(task.placeholders()))
     for group in task.needed_placeholders():
         if not any(f"{{{name}}}" in wording.template for name in group):
@@ -123,72 +146,99 @@ def _check_wording(task: ImportedTask, wording: Wording) -> None:
             )
 
 
-def _pinned_record(task: ImportedTask, pinned: Manifest, has_local_source: bool) -> TaskRecord:
+def _pinned_record(task: ImportedTask, pinned: Manifest, local: Collection[str]) -> TaskRecord:
     record = pinned.tasks[task.key]
     source = pinned.sources.get(task.benchmark)
-    limit = record.args.get("truncate", 1)
+    limit, names = record.args.get("truncate", 1), record.imported_files
     if (
         (record.benchmark, record.task, record.sources[:1]) != (task.benchmark, task.task, [task.benchmark])
-        or not (source and source.files.get(_file_name(task.task)))
+        or not (
+            source and names and all(name in file_names(task) and source.files.get(name) for name in names)
+        )
         or not (isinstance(limit, int) and limit > 0)
     ):
         raise InputError(f"The manifest's entry for {task.key} is damaged. Restore it, or build afresh.")
     check_not_newer(task.key, record, task.version, pinned)
-    if source.origin == LOCAL and not has_local_source:
+    if (source.origin == LOCAL or local) and (absent := [name for name in names if name not in local]):
         raise InputError(
-            f"{task.key} was built from a local copy. Pass the same files as --source {task.benchmark}=PATH."
+            f"{task.key} was built from {'a local copy of ' if source.origin == LOCAL else ''}"
+            f"{', '.join(absent)}. Pass the same files as --source {task.benchmark}=PATH."
         )
     return record.model_copy(update={"version": task.version})
 
 
-def _add_task(
-    plan: ImportPlan, record: TaskRecord, path: Path | None, pinned: SourceRecord | None, download: bool
+def _add_benchmark(
+    plan: ImportPlan,
+    records: Mapping[str, TaskRecord],
+    local: Mapping[str, Path],
+    pinned: SourceRecord | None,
+    download: bool,
 ) -> None:
-    definition = imported_tasks()[f"{record.benchmark}_{record.task}"]
-    pin, name = BENCHMARKS[record.benchmark].pin, _file_name(record.task)
-    if not (path or pin):
-        raise InputError(
-            f"{record.benchmark} has no download. Pass its files as --source {record.benchmark}=PATH."
-        )
-    expected = pinned.files[name] if pinned else None
-    origin, revision = (pin.repo, pin.revision) if pin and not path else (LOCAL, None)
+    """Add one benchmark's tasks and source to the plan, from `local` files or else by downloading."""
+    tasks = [imported_tasks()[key] for key in records]
+    benchmark, pin = tasks[0].benchmark, BENCHMARKS[tasks[0].benchmark].pin
+    if not (local or pin):
+        raise InputError(f"{benchmark} has no download. Pass its files as --source {benchmark}=PATH.")
+    paths, hashes = dict(local), {}
+    for task in tasks:
+        if download and task.bin_tokenizer:
+            # A tokenizer that cannot be had should stop the build before the large files are fetched.
+            bin_counter(task.bin_tokenizer)
+        for name in records[task.key].imported_files:
+            expected = pinned.files[name] if pinned else None
+            if download and name not in hashes and local:
+                hashes[name] = _checked_hash(local[name], expected, benchmark)
+            elif download and name not in hashes and pin:
+                fetched = download_file(task, name, pin, pinned.revision if pinned else None, expected)
+                paths[name], hashes[name] = fetched.path, fetched.sha256
+    origin, revision = LOCAL, None
     if pinned:
         origin, revision = pinned.origin, pinned.revision
-    sha256 = ""
-    if download and path:
-        sha256 = _checked_hash(path, expected, record)
-    elif download and pin:
-        fetched = download_file(definition, pin, revision, expected)
-        path, sha256 = fetched.path, fetched.sha256
-    size = path.stat().st_size if path else definition.megabytes * 10**6
-    task = RawFile(definition, record, path, sha256, size, is_download=origin != LOCAL)
-    if path:
+    elif pin and (not local or _is_pinned_copy(tasks, pin, hashes)):
+        origin, revision = pin.repo, pin.revision
+    for task in tasks:
+        names = records[task.key].imported_files
+        found = [paths[name] for name in names if name in paths]
+        files = RawFile(
+            task,
+            records[task.key],
+            found,
+            " ".join(hashes[name] for name in names if name in hashes),
+            sum(path.stat().st_size for path in found) or task.megabytes * 10**6,
+            is_download=origin != LOCAL,
+        )
         # A wrong kind of file shows in its first row, which is worth knowing before other tasks are built.
-        next(read_items(task))
-    plan.tasks[definition.key] = task
-    known = plan.sources[record.benchmark].files if record.benchmark in plan.sources else {}
-    plan.sources[record.benchmark] = SourceRecord(
-        origin=origin,
-        revision=revision,
-        files=dict(sorted((known | ({name: sha256} if sha256 else {})).items())),
-        licence=pin.licence if pin else None,
-        redistributable=pin is not None,
+        if not found or next(read_items(files), None):
+            plan.tasks[task.key] = files
+            plan.sources[benchmark] = SourceRecord(
+                origin=origin,
+                revision=revision,
+                files=dict(sorted(hashes.items())),
+                licence=pin.licence if pin else None,
+                redistributable=pin is not None,
+            )
+
+
+def _is_pinned_copy(tasks: Sequence[ImportedTask], pin: HubPin, hashes: Mapping[str, str]) -> bool:
+    """Whether a local copy has all of the tasks' files as the Hub has them, and so counts as a download."""
+    if changed := [name for name, sha256 in hashes.items() if sha256 != pin.files.get(name, sha256)]:
+        log.warning(
+            "The local %s of %s is not the file at commit %s; scores may not be comparable.",
+            *(", ".join(changed), tasks[0].benchmark, pin.revision[:7]),
+        )
+    return (
+        bool(pin.files) and not changed and all(name in hashes for task in tasks for name in file_names(task))
     )
 
 
-def _checked_hash(path: Path, expected: str | None, record: TaskRecord) -> str:
+def _checked_hash(path: Path, expected: str | None, benchmark: str) -> str:
     try:
         sha256 = file_sha256(path)
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}). Check the file.") from None
     if expected and sha256 != expected:
         raise InputError(
-            f"Source {record.benchmark} differs: {path} has SHA-256 {sha256[:12]}..., but the dataset was "
-            f"built from {expected[:12]}.... Pass the original as --source {record.benchmark}=PATH."
+            f"Source {benchmark} differs: {path} has SHA-256 {sha256[:12]}..., but the dataset was "
+            f"built from {expected[:12]}.... Pass the original as --source {benchmark}=PATH."
         )
     return sha256
-
-
-def _file_name(task: str) -> str:
-    """A task's file in a manifest, whatever it was called on disk."""
-    return f"{task}.jsonl"

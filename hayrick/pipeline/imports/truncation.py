@@ -66,7 +66,7 @@ def cut_middle(
 def _longest(
     count: Callable[[int], int], limit: int, fitting: tuple[int, int], too_long: tuple[int, int]
 ) -> tuple[int, int]:
-    """A (length, tokens) that all but fills `limit`, found between one that fits and one that does not."""
+    """Search for a length whose count all but fills `limit`. The bounds and result are (length, tokens)."""
     (low, low_tokens), (high, high_tokens) = fitting, too_long
     steps = 0
     while high - low > 1 and limit - low_tokens > _TOLERANCE:
@@ -84,7 +84,7 @@ def _longest(
 
 
 def _character_start(text: str, position: int) -> int:
-    """`position`, moved back to the start of the character that a reader sees there."""
+    """Move a position back to the start of the character that a reader sees there."""
     if position == len(text):
         return position
     characters = _CHARACTER.finditer(text, max(position - _LONGEST_CHARACTER, 0), position + 1)

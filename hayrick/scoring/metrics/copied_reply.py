@@ -10,26 +10,32 @@ from hayrick.scoring.metrics.rules.words import plain
 _AROUND = ' \n\r\t:"'
 
 
-def similarity(gold: Gold, reply: str) -> float:
+def similarity(code: str, text: str, reply: str) -> float:
     """OpenAI's rule for MRCR. `autojunk` is on and goes by the second text, so their order matters."""
-    code, _, text = gold.answer[0].partition(" ")
-    if not reply.startswith(code):
-        return 0
-    return SequenceMatcher(None, reply.removeprefix(code).removeprefix(" "), text).ratio()
+    return SequenceMatcher(None, reply.removeprefix(code), text).ratio() if reply.startswith(code) else 0
 
 
-def exact_copy(gold: Gold, reply: str) -> float:
-    """What follows the code's last mention, whatever its spacing, emphasis, quotes or speaker's label."""
-    code, _, text = gold.answer[0].partition(" ")
+def is_copy(code: str, text: str, reply: str) -> bool:
+    """Whether the text follows the code's last mention, whatever its spacing, emphasis, quotes or label."""
     _, found, copy = plain(reply).rpartition(code or " ")
     copy = copy.strip(_AROUND).removeprefix("Assistant:").strip(_AROUND)
-    return bool(found) and copy.split() == plain(text).split()
+    return bool(found) and copy.split() == plain(text).strip(_AROUND).split()
+
+
+def spaced_similarity(gold: Gold, reply: str) -> float:
+    code, _, text = gold.answer[0].partition(" ")
+    return similarity(f"{code} " if reply.startswith(f"{code} ") else code, text, reply)
+
+
+def spaced_copy(gold: Gold, reply: str) -> float:
+    code, _, text = gold.answer[0].partition(" ")
+    return is_copy(code, text, reply)
 
 
 METRICS = {
     "copied_reply": Metric(
-        official=similarity,
-        robust=exact_copy,
+        official=spaced_similarity,
+        robust=spaced_copy,
         as_reply=itemgetter(0),
         meaning="difflib's similarity to the gold text, or 0 unless the reply starts with the given code",
     )

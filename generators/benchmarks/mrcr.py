@@ -1,0 +1,149 @@
+"""OpenAI's MRCR. A record is a long conversation whose last message asks for one earlier reply again."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from hayrick.generators.benchmark import SOURCE_WORDING, Benchmark, HubPin, ImportedItem, ImportedTask, Solved
+from hayrick.generators.literals import unpacked
+from hayrick.generators.raw_values import (
+    BrokenRecordError,
+    RawRecord,
+    as_text,
+    content_name,
+    is_blank,
+    other_fields,
+    text_field,
+    without_blanks,
+)
+from hayrick.schemas.lengths import KILO
+from hayrick.schemas.prompt import Prompt, Turn
+from hayrick.solving import Place, UnsoundError, numbered_reply
+
+# For the plain prompt. A line break ends each, so that a base model's reply can start with the code.
+_LABELS = {"user": "User:\n", "assistant": "Assistant:\n"}
+_QUERY = re.compile(r"Prepend (\S+) to the ([0-9]{1,9})[a-z]{2} \(1 indexed\) (.+)", re.DOTALL)
+_REQUEST = re.compile(r"\s*write an? (.+?)[.\s]*", re.IGNORECASE)
+_FIRST_BIN = 8 * KILO
+_FILES = {
+    "2needle/2needle_0.parquet": "1c297b254bf64a31856b74918cd7db889a214503e0b67daa834e84f20df6aa93",
+    "2needle/2needle_1.parquet": "a5a1dc9ccc945623253d04d33c03d89aee2d676c88955ce368da2ab16a0ce94d",
+    "4needle/4needle_0.parquet": "4d4fa3d11ce064749de3cd039eef1a621e30a81c2c9b3e64f1df37f8afeaf312",
+    "4needle/4needle_1.parquet": "8dfdb94a208cf3eee73c4e7ac6ee8a5ccb7236c6934c13c6c5f67c0a9928cdf3",
+    "8needle/8needle_0.parquet": "65df601a2e0ae4a3cfb56920a6ef99f26c0de37c6b1018695e8aed684e6a94c1",
+    "8needle/8needle_1.parquet": "c80b19573bff1d38e1c157d6a0bdf9cfd1a8ab6372296174c9a7015e164189e3",
+}
+_CITATION = """\
+@misc{openai2025mrcr,
+  title        = {{MRCR}},
+  author       = {{OpenAI}},
+  howpublished = {https://huggingface.co/datasets/openai/mrcr},
+  year         = {2025}
+}"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MrcrTask(ImportedTask):
+    benchmark = "mrcr"
+    is_conversation = True
+    bin_tokenizer = "o200k_base"
+
+    needles: int
+
+    def normalize(self, record: RawRecord) -> Iterator[ImportedItem]:
+        stated = record.get("n_needles")
+        if not is_blank(stated) and as_text(stated, "n_needles") != str(self.needles):
+            raise BrokenRecordError(f"'n_needles' is {stated}, but {self.key} has {self.needles}")
+        parts: list[str] = []
+        turns: list[Turn] = []
+        end = 0
+        for role, content in _messages(record):
+            parts.append(("\n\n" if parts else "") + _LABELS[role] + content)
+            end += len(parts[-1])
+            turns.append(Turn(role, end - len(content), end))
+        # The first message holds the worked examples.
+        instruction, *middle, question = parts
+        yield ImportedItem(
+            name=content_name("".join(parts)),
+            text="".join(middle),
+            fields={"instruction": instruction, "question": f"{question}\n\n{_LABELS['assistant']}"},
+            turns=tuple(turns),
+            answer=[text_field(record, "answer")],
+            category=self.category,
+            metric=self.metric,
+            metadata=without_blanks({"extra": other_fields(record, ("prompt", "answer"))}),
+        )
+
+    def length_bin(self, prompt: Prompt, answer: Sequence[str], count: Callable[[str], int]) -> int:
+        """The authors count the messages and the answer. The few rows under 4k join the first bin."""
+        text = prompt.context + prompt.question
+        tokens = sum(count(text[start:end]) for _, start, end in prompt.turns) + count(answer[0])
+        return max(1 << (tokens - 1).bit_length(), _FIRST_BIN)
+
+
+def _messages(record: RawRecord) -> Iterator[tuple[str, str]]:
+    messages = unpacked(record.get("prompt"))
+    if not isinstance(messages, list) or len(messages) < 2:
+        raise BrokenRecordError("'prompt' must be a JSON list of two or more messages")
+    for number, message in enumerate(messages):
+        match message:
+            case {"role": "user" | "assistant" as role, "content": str(content)}:
+                yield role, content
+            case _:
+                raise BrokenRecordError(
+                    f"message {number} needs a 'role', user or assistant, and a 'content'"
+                )
+
+
+def _solve(prompt: Prompt, needles: int) -> Solved:
+    """Find the request by the words of the last message, and not by the record's `desired_msg_index`."""
+    text = prompt.context + prompt.question
+    *earlier, last = prompt.turns or [Turn("user", 0, len(text))]
+    if not (query := _QUERY.search(text, last.start, last.end)):
+        raise UnsoundError("the last message does not name a code, a reply's number and a request")
+    code, number, asked = query.groups()
+    exchanges = [
+        (request, reply)
+        for request, reply in itertools.pairwise(earlier)
+        if (request.role, reply.role) == ("user", "assistant")
+        and (wanted := _REQUEST.fullmatch(text, request.start, request.end))
+        and asked.startswith(f"{wanted[1]}.")
+    ]
+    found = numbered_reply([text[reply.start : reply.end] for _, reply in exchanges], int(number))
+    flaw = None if len(exchanges) == needles else f"the request is made {len(exchanges)} times, not {needles}"
+    return Solved([code + found], [Place(request.start, reply.end) for request, reply in exchanges], flaw)
+
+
+MRCR = Benchmark(
+    title="MRCR",
+    citation=_CITATION,
+    caveat="MRCR's length bins count o200k_base tokens of the messages and the answer, whatever the model. "
+    "Under another tokenizer a prompt may be longer than its bin.",
+    tasks={
+        f"needles_{needles}": MrcrTask(
+            task=f"needles_{needles}",
+            description=f"Copy the i-th of {needles} replies to one repeated request in a long conversation",
+            category="retrieval",
+            metric="mrcr_similarity",
+            wording=SOURCE_WORDING,
+            max_new_tokens=2 * KILO,
+            megabytes=780,
+            paper_rows=800,
+            files=tuple(name for name in _FILES if name.startswith(str(needles))),
+            solver=partial(_solve, needles=needles),
+            needles=needles,
+        )
+        for needles in (2, 4, 8)
+    },
+    pin=HubPin("openai/mrcr", "f4c69fae7cf81f7ca26b9fee34b392a50f6b8a1d", "", "mit", _FILES),
+    is_in_all=False,
+    has_published_scores=True,
+    paper_uses_chat_api=True,
+    paper_skips_long_rows=True,
+    paper_limits_replies=False,
+    paper_averages_bins=True,
+)
+YIELDS_TO_PLUGINS = True
+BENCHMARKS = {"mrcr": MRCR}
