@@ -53,6 +53,10 @@ class Family(Record):
         """One sentence for the card, if the original task can be passed without the reading that it tests."""
         return None
 
+    def shares_context(self) -> bool:
+        """Whether the task stays the same among other rows' needles, because its filler is made of such."""
+        return False
+
     def wording_key(self) -> str:
         """The name under which the authors or a user may word this task."""
         return self.name

@@ -1,13 +1,13 @@
 """What a family is given, and what it makes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import JsonValue
 
 from hayrick.haystacks.corpus import Corpus, Essay
-from hayrick.haystacks.fields import FIELDS, FieldType, Role, first_apart, fresh_values
+from hayrick.haystacks.fields import FIELDS, FieldType, Role, first_apart, fresh_values, with_uuid_tails
 from hayrick.haystacks.layout import Haystack, Needle
 from hayrick.haystacks.lines import Noise
 from hayrick.haystacks.prose import Prose
@@ -17,7 +17,7 @@ from hayrick.schemas.spec import Settings
 from hayrick.schemas.wording import Wording
 
 # Steps of the golden ratio keep any first n points about evenly spread.
-_GOLDEN_STEP = 0.6180339887498949
+GOLDEN_STEP = 0.6180339887498949
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Materials:
 
 @dataclass(frozen=True)
 class Draw:
-    """The seeded setting of one row's puzzle."""
+    """The random stream and the settings from which a family makes one row's puzzle."""
 
     task: str
     index: int
@@ -41,14 +41,21 @@ class Draw:
     settings: Settings
     materials: Materials
     wording: Wording
+    # How many rows share the context, and what the puzzles of those before this one have reserved.
+    questions: int = 1
+    taken: Collection[str] = ()
+
+    def context_rng(self) -> Rng:
+        """A random stream that is the same for every row of the context."""
+        return Rng(self.settings.seed, "context", self.task, self.index // self.questions)
 
     def depths(self, count: int, grid: Sequence[float] | None = None, turn: int | None = None) -> list[float]:
-        """Depths for gold needles. The first covers the haystack evenly over turns, which default to rows."""
+        """Depths for gold needles. Over successive `turn`s, by default rows, the first is spread evenly."""
         turn = self.index if turn is None else turn
         if grid:
             first = grid[turn % len(grid)]
             return [first, *(first + (1 - first) * self.rng.fraction() for _ in range(count - 1))]
-        first = (_offset(self.settings.seed, self.task) + turn * _GOLDEN_STEP) % 1
+        first = (_offset(self.settings.seed, self.task) + turn * GOLDEN_STEP) % 1
         return [first, *(self.rng.fraction() for _ in range(count - 1))]
 
     def case_depths(
@@ -71,6 +78,7 @@ class Draw:
         self, field: FieldType, count: int, taken: Sequence[str] = (), *, like: Role | None = None
     ) -> list[str]:
         """Keys or values that overlap no other. Among filler lines, draw them `like` the lines' own."""
+        taken = [*taken, *with_uuid_tails(self.taken)]
         if like is None:
             return fresh_values(field, self.rng, count, taken)
         # Rows take turns, so that they seldom share an answer.
@@ -108,7 +116,7 @@ class Puzzle:
     # Of the first gold needle.
     depth: float | None = None
     example: Example | None = None
-    # Keys, values and names. The puzzle is drawn again if the corpus happens to hold one.
+    # Keys, values and names. The puzzle is drawn again if the corpus, or a puzzle of its context, has one.
     reserved: Sequence[str] = ()
     language: str = "en"
     metadata: Mapping[str, JsonValue] = field(default_factory=dict)

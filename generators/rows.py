@@ -1,15 +1,17 @@
 """From a task's puzzles to rows of one exact length."""
 
+import itertools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from hayrick.generators.puzzle import Draw, Materials, Puzzle
 from hayrick.generators.registry import define_task
 from hayrick.haystacks.fitting import TooShortError, assemble, fit
-from hayrick.haystacks.layout import Layout
+from hayrick.haystacks.layout import Haystack, Layout
 from hayrick.haystacks.randomness import Rng
 from hayrick.haystacks.stock import Stock
 from hayrick.schemas.errors import InputError
@@ -25,24 +27,35 @@ _MEASURED_ROWS = 8
 _MOST_REDRAWS = 100
 _MARGIN = 10
 _SKETCH_LENGTH = 4096
+# Rows of one context can all meet their budget only if their questions differ by no more tokens than this.
+_WIDEST_SPREAD = MAX_SLACK - 32
 
 
-_Laid = tuple[Layout, str, list[Span]]
+class _Unfitted(NamedTuple):
+    """One context before its filler is chosen, with the puzzle and frame of each of its rows."""
+
+    number: int
+    haystack: Haystack
+    puzzles: list[Puzzle]
+    frames: list[Frame]
+
+
+class _Laid(NamedTuple):
+    layout: Layout
+    context: str
+    # By the row's place among those of its context.
+    spans: dict[int, list[Span]]
 
 
 class RowMaker:
-    """The rows of one task at one length. Each depends on its index alone, never on another row."""
+    """The rows of one task at one length. Each depends on its index alone, not on which others are made."""
 
     def __init__(
         self, task: TaskRecord, length: int, settings: Settings, materials: Materials, stock: Stock
     ) -> None:
-        self.task, self.length, self.settings, self.materials, self.stock = (
-            task,
-            length,
-            settings,
-            materials,
-            stock,
-        )
+        self.task, self.length, self.settings = task, length, settings
+        self.materials, self.stock = materials, stock
+        self.questions = task.questions_per_context or 1
         self.family = define_task(task.task, task.family, task.args)
         self.reply_tokens = (
             settings.max_new_tokens or task.max_new_tokens or self.family.reply_tokens(length, stock)
@@ -50,24 +63,27 @@ class RowMaker:
         self._budget = length - self.reply_tokens - settings.reserved(length)
 
     def rows(self, indices: Sequence[int]) -> Iterator[Row]:
-        return map(self._row, indices)
+        for number, wanted in itertools.groupby(indices, key=lambda index: index // self.questions):
+            unfitted = self._unfitted(number)
+            try:
+                laid, counts = fit(
+                    partial(self._lay, unfitted),
+                    partial(self._counts, unfitted),
+                    self._budget,
+                    self._usual_room,
+                    unfitted.haystack.slack(self.length),
+                )
+            except TooShortError:
+                raise _too_short(self, number * self.questions) from None
+            yield from (self._row(index, unfitted, laid, counts) for index in wanted)
 
-    def _row(self, index: int) -> Row:
-        puzzle = self.puzzle(index)
-        frame = self._frame(puzzle)
-        try:
-            (layout, context, spans), tokens = fit(
-                partial(self._lay, puzzle, index, frame),
-                partial(self._count, frame),
-                self._budget,
-                self._usual_room,
-                puzzle.haystack.slack(self.length),
-            )
-        except TooShortError:
-            raise _too_short(self, index) from None
+    def _row(self, index: int, unfitted: _Unfitted, laid: _Laid, counts: list[int]) -> Row:
+        place, layout = index % self.questions, laid.layout
+        puzzle, frame = unfitted.puzzles[place], unfitted.frames[place]
         metadata = {
             "args": self.task.args,
             "index": index,
+            **({"context_index": unfitted.number} if self.questions > 1 else {}),
             "haystack": puzzle.haystack.name,
             "haystack_start": len(frame.head),
             **self.stock.tokenizer.record.row_metadata(frame.answer_prefix),
@@ -75,7 +91,7 @@ class RowMaker:
             **dict.fromkeys(layout.notes, True),
         }
         return Row(
-            context=context,
+            context=laid.context,
             question=frame.question,
             answer_prefix=frame.answer_prefix,
             answer=puzzle.answer or layout.answer or [],
@@ -87,38 +103,65 @@ class RowMaker:
             language=self.task.language or puzzle.language,
             metric=self.task.metric,
             target_length=self.length,
-            prompt_tokens=tokens,
-            spans=spans,
+            prompt_tokens=counts[place],
+            spans=laid.spans.get(place, []),
             depth=None if puzzle.depth is None else float(np.float32(puzzle.depth)),
             tokenizer=self.stock.tokenizer.record.name,
             metadata=json.dumps(metadata, ensure_ascii=False),
         )
 
-    def puzzle(self, index: int) -> Puzzle:
+    def puzzle(self, index: int, taken: Set[str] = frozenset()) -> Puzzle:
+        """A row's puzzle. `taken` is what earlier puzzles of its context have reserved."""
         corpus = self.materials.corpus if self.family.uses_essay() else None
+        task, settings = self.task, self.settings
         for attempt in range(_MOST_REDRAWS):
-            rng = Rng(self.settings.seed, "puzzle", self.task.task, index, attempt)
+            rng = Rng(settings.seed, "puzzle", task.task, index, attempt)
             puzzle = self.family.puzzle(
                 Draw(
-                    self.task.task, index, rng, self.length, self.settings, self.materials, self.task.wording
+                    task.task,
+                    index,
+                    rng,
+                    self.length,
+                    settings,
+                    self.materials,
+                    task.wording,
+                    self.questions,
+                    taken,
                 )
             )
-            if not (corpus and corpus.mentions(puzzle.reserved)):
+            if taken.isdisjoint(puzzle.reserved) and not (corpus and corpus.mentions(puzzle.reserved)):
                 return puzzle
+        if taken:
+            raise InputError(
+                f"{task.task} has too few names for so many questions. Lower --questions-per-context."
+            )
         raise InputError(
-            f"The corpus holds so many numbers or names like those of {self.task.task} that no puzzle has "
+            f"The corpus holds so many numbers or names like those of {task.task} that no puzzle has "
             "one right answer. Pass other text with --source essays=PATH."
         )
 
+    def can_share(self) -> bool:
+        """Whether rows that share a context would still be this task."""
+        # Needles would pile up at the points of a grid of depths.
+        if not self.family.shares_context() or self.task.args.get("depths"):
+            return False
+        # A wording may put the question before the text.
+        return len({self._frame(self.puzzle(index)).head for index in self.first_rows(_MEASURED_ROWS)}) == 1
+
     def needed_length(self, index: int) -> int:
-        """What a row takes without filler, with this length's reply room and reserve."""
-        puzzle = self.puzzle(index)
-        frame = self._frame(puzzle)
-        return self._count(frame, self._lay(puzzle, index, frame, 0)) + self.length - self._budget
+        """What a row's context takes without filler, with this length's reply room and reserve."""
+        unfitted = self._unfitted(index // self.questions)
+        counts = self._counts(unfitted, self._lay(unfitted, 0))
+        if (spread := max(counts) - min(counts)) > _WIDEST_SPREAD:
+            raise InputError(
+                f"The questions on one context of {self.task.task} differ by {spread} tokens, so they cannot "
+                "all have the same length. Build it without --questions-per-context."
+            )
+        return max(counts) + self.length - self._budget
 
     def least_length(self, indices: range) -> int:
         """The least length, from this one up, that these rows fit."""
-        needed, largest = max((self.needed_length(index), index) for index in indices)
+        needed, largest = max((self.needed_length(index), index) for index in indices[:: self.questions])
         if needed <= self.length:
             return self.length
         # Reply room, or the puzzle itself, may grow with the length.
@@ -126,7 +169,9 @@ class RowMaker:
         return needed if longer.needed_length(largest) == needed else longer.least_length(indices)
 
     def first_rows(self, count: int) -> range:
-        return range(min(count, self.family.row_limit(self.materials) or count))
+        """A few rows to measure the task by. Where rows share contexts, these are of the first."""
+        limit = self.questions if self.questions > 1 else self.family.row_limit(self.materials)
+        return range(min(count, limit or count))
 
     def at(self, length: int) -> "RowMaker":
         return RowMaker(self.task, length, self.settings, self.materials, self.stock)
@@ -138,20 +183,33 @@ class RowMaker:
     @cached_property
     def _usual_room(self) -> int:
         """Room for filler that suits nearly every row, or 0 if puzzles differ too much in size."""
+        if self.questions > 1:
+            return 0
         needed = [self.needed_length(index) for index in self.first_rows(_MEASURED_ROWS)]
         return self.length - max(needed) - _MARGIN if max(needed) - min(needed) < MAX_SLACK // 3 else 0
 
-    def _lay(self, puzzle: Puzzle, index: int, frame: Frame, room: int) -> "_Laid":
-        # Without filler a row is the same at every length, so that it has one least length.
-        rng = Rng(self.settings.seed, "filler", self.task.task, self.length if room else 0, index)
-        layout = puzzle.haystack.lay(room, self.length, self.stock, rng)
-        return layout, *assemble(layout, frame.head)
+    def _unfitted(self, number: int) -> _Unfitted:
+        puzzles: list[Puzzle] = []
+        taken: set[str] = set()
+        for place in range(self.questions):
+            puzzles.append(self.puzzle(number * self.questions + place, taken))
+            taken.update(puzzles[-1].reserved)
+        first, *others = haystacks = [puzzle.haystack for puzzle in puzzles]
+        haystack = first.joined(haystacks) if others else first
+        return _Unfitted(number, haystack, puzzles, list(map(self._frame, puzzles)))
 
-    def _count(self, frame: Frame, laid: "_Laid") -> int:
+    def _lay(self, unfitted: _Unfitted, room: int) -> _Laid:
+        # Without filler a row is the same at every length, so that it has one least length.
+        rng = Rng(self.settings.seed, "filler", self.task.task, self.length if room else 0, unfitted.number)
+        layout = unfitted.haystack.lay(room, self.length, self.stock, rng)
+        return _Laid(layout, *assemble(layout, unfitted.frames[0].head))
+
+    def _counts(self, unfitted: _Unfitted, laid: _Laid) -> list[int]:
         tokenizer = self.stock.tokenizer
-        return tokenizer.count_prompt(
-            Prompt(laid[1], frame.question, frame.answer_prefix, tokenizer.record.system)
-        )
+        return [
+            tokenizer.count_prompt(Prompt(laid.context, question, answer_prefix, tokenizer.record.system))
+            for _, question, answer_prefix in unfitted.frames
+        ]
 
     def _frame(self, puzzle: Puzzle) -> Frame:
         head, question, answer_prefix = self.task.wording.frame(puzzle.fields)

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class Library:
 
     def __init__(self, documents: Sequence[str], stock: Stock) -> None:
         self.seed = stock.seed
-        self.pieces = [_OPENING + document + _CLOSING for document in documents]
+        self.pieces = _pieces(documents)
         self.sizes = np.fromiter(map(len, self.pieces), np.int64, len(documents))
         self.prices = LazyPrices(self.sizes, lambda found: _prices([self.pieces[i] for i in found], stock))
 
@@ -43,13 +44,27 @@ class Library:
 class Documents(Haystack):
     name = "documents"
     disk_rate = 1.7
+    per_question = ("needles", "excluded")
 
     needles: Sequence[Needle]
     # The distractors that come before any other.
     related: Sequence[str]
-    # From a capacity in tokens; and the indices in it that are gold, related or otherwise unfit.
+    # Gives a library of enough documents for so many tokens.
     library: Callable[[int, Stock], Library]
+    # The library's documents that are gold, related or otherwise unfit.
     excluded: Sequence[int] = ()
+    # How many questions share it.
+    questions: int = 1
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        whole = super().joined(parts)
+        gold = {needle.text for needle in whole.needles}
+        # A short row has no room for all related documents, so the questions take turns.
+        in_turn = itertools.chain.from_iterable(itertools.zip_longest(*(part.related for part in parts)))
+        whole.related = [text for text in dict.fromkeys(in_turn) if text and text not in gold]
+        whole.questions = len(parts)
+        return whole
 
     def slack(self, length: int) -> int:
         return min(max(length // _LENGTH_PER_SLACK, _LEAST_SLACK), MAX_SLACK)
@@ -60,11 +75,12 @@ class Documents(Haystack):
         return allowed[rng.permutation(len(allowed))]
 
     def lay(self, room: int, length: int, stock: Stock, rng: Rng) -> Layout:
-        choice = _Choice(room, self.slack(length) * 3 // 4, len(self.needles), stock)
+        # Questions of different lengths take up most of the slack themselves.
+        gap = self.slack(length) * (3 if self.questions == 1 else 1) // 4
+        choice = _Choice(room, gap, len(self.needles), stock)
         if room:
             library = self.library(capacity(room, length), stock)
-            related = [_OPENING + document + _CLOSING for document in self.related]
-            choice.fill(related, library, lambda: self.order(library, rng))
+            choice.fill(_pieces(self.related), library, lambda: self.order(library, rng))
         order = rng.permutation(len(choice.pieces)).tolist()
         return Layout(self._numbered([choice.pieces[i] for i in order], stock), choice.notes)
 
@@ -93,14 +109,24 @@ class Cases(Documents):
     in a row meets each case equally often, and counting documents across rows says nothing about the gold.
     """
 
-    # The asked case's number. The library begins at a multiple of its own size.
-    asked: int
+    per_question = ("needles", "asked")
+
+    # The asked cases' numbers. The library holds the first, and begins at a multiple of its own size.
+    asked: Sequence[int]
 
     def order(self, library: Library, rng: Rng) -> Indices:
-        size = len(self.needles) + len(self.related)
-        count = len(library.pieces) // size
-        cases = (self.asked + _distances(library.seed, count)) % count
+        size = (len(self.needles) + len(self.related)) // self.questions
+        count, first = len(library.pieces) // size, self.asked[0]
+        cases = (first + _distances(library.seed, count)) % count
+        cases = cases[~np.isin(first // count * count + cases, self.asked)]
         return (cases[:, None] * size + np.arange(size)).ravel()
+
+    def lay(self, room: int, length: int, stock: Stock, rng: Rng) -> Layout:
+        if self.questions > 1:
+            # Every asked case is whole, since without its near misses a question would be an easier one.
+            headings = _numbers(stock).first(len(self.needles) + len(self.related))[1][len(self.needles) :]
+            room += int(_prices(_pieces(self.related), stock).sum() + headings.sum())
+        return super().lay(room, length, stock, rng)
 
 
 @lru_cache(maxsize=4)
@@ -191,6 +217,10 @@ class _Choice:
         """Of the next `count` document numbers."""
         used = self._gold + len(self.pieces)
         return _numbers(self._stock).first(used + count)[1][used:]
+
+
+def _pieces(documents: Sequence[str]) -> list[str]:
+    return [_OPENING + document + _CLOSING for document in documents]
 
 
 def _prices(pieces: Sequence[str], stock: Stock) -> Indices:

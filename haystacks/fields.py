@@ -22,6 +22,7 @@ Priced = tuple[list[str], Indices]
 
 HEX = "0123456789abcdef"
 NUMBERS = range(1_000_000, 10_000_000)
+_UUID_WIDTH = 36
 _BLOCK = 1024
 _LEAST_POOL = 4096
 
@@ -189,6 +190,11 @@ FIELDS: dict[FieldType, type[Field]] = {"words": WordField, "numbers": NumberFie
 def overlaps(value: str, others: Collection[str]) -> bool:
     """Whether a search for one would find the other, as with red-cat and bored-catalog."""
     return any(value in other or other in value for other in others)
+
+
+def with_uuid_tails(values: Collection[str]) -> list[str]:
+    """The values, and the second part of each UUID. No two filler lines share one, so no two needles may."""
+    return [*values, *(value[UuidField.cuts[1]] for value in values if len(value) == _UUID_WIDTH)]
 
 
 def fresh_values(field: FieldType, rng: Rng, count: int, taken: Collection[str] = ()) -> list[str]:

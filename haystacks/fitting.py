@@ -21,13 +21,14 @@ class TooShortError(Exception):
     """Even without filler, the prompt exceeds its budget."""
 
 
-def assemble(layout: Layout, head: str) -> tuple[str, list[Span]]:
-    """The context, and where its gold needles are."""
-    parts, spans, position = [head], [], len(head)
+def assemble(layout: Layout, head: str) -> tuple[str, dict[int, list[Span]]]:
+    """The context, and where each question's gold needles stand in it."""
+    parts, position = [head], len(head)
+    spans: dict[int, list[Span]] = {}
     for segment in layout.segments:
         text = segment if isinstance(segment, str) else segment.text
         if isinstance(segment, Needle) and segment.gold:
-            spans.append(Span(start=position, end=position + len(text)))
+            spans.setdefault(segment.question, []).append(Span(start=position, end=position + len(text)))
         parts.append(text)
         position += len(text)
     return "".join(parts), spans
@@ -35,35 +36,39 @@ def assemble(layout: Layout, head: str) -> tuple[str, list[Span]]:
 
 def fit(
     lay: Callable[[int], Laid],
-    count: Callable[[Laid], int],
+    count: Callable[[Laid], list[int]],
     budget: int,
     guess: int = 0,
     slack: int = MAX_SLACK,
-) -> tuple[Laid, int]:
-    """Find what to `lay` so that its `count` is at most `budget` and at least `budget - MAX_SLACK`.
+) -> tuple[Laid, list[int]]:
+    """Find what to `lay` so that the `count` of each of its prompts is 0 to MAX_SLACK under `budget`.
 
     `lay` takes the room for filler, which it spends by prices. Those are mostly right the first time, and
     each further count corrects them. A good `guess` at the room spares counting the prompt without filler.
     """
-    if guess > 0:
-        layout = lay(guess)
-        if 0 <= budget - (tokens := count(layout)) <= slack:
-            return layout, tokens
-    bare = count(lay(0))
+
+    def fits(counts: list[int], slack: int) -> bool:
+        return budget - slack <= min(counts) and max(counts) <= budget
+
+    if guess > 0 and fits(counts := count(laid := lay(guess)), slack):
+        return laid, counts
+    counts = count(lay(0))
+    bare, spread = max(counts), max(counts) - min(counts)
     if bare > budget:
         raise TooShortError
+    # What is left of the slack for the longest prompt, once the shortest has taken its part.
+    close = min(max(slack - spread, slack // 2), MAX_SLACK - spread)
     room = max(budget - bare - _MARGIN, 0)
     too_little, too_much = 0, None
     for tries in range(_MAX_TRIES):
-        layout = lay(room)
-        tokens = count(layout)
-        if 0 <= budget - tokens <= (slack if tries < _CLOSE_TRIES else MAX_SLACK):
-            return layout, tokens
-        if tokens > budget:
+        counts = count(laid := lay(room))
+        if fits(counts, close + spread if tries < _CLOSE_TRIES else MAX_SLACK):
+            return laid, counts
+        if (tokens := max(counts)) > budget:
             too_much = room
         else:
             too_little = room
-        wanted = max(budget - slack // 4 - bare, 0)
+        wanted = max(budget - close // 4 - bare, 0)
         room = min(room * wanted // max(tokens - bare, 1), 2 * room)
         if too_much is not None and not too_little <= room < too_much:
             room = (too_little + too_much) // 2

@@ -1,7 +1,8 @@
 """Chains of one-line Python functions as a haystack."""
 
 import bisect
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -25,13 +26,14 @@ def _common_names(seed: int) -> list[int]:
     return sorted(map(int, NumberField.common_parts(seed, "name")[0]))
 
 
-def names_at(depths: Sequence[float], seed: int) -> list[int]:
+def names_at(depths: Sequence[float], seed: int, taken: Collection[str] = ()) -> list[int]:
     """Functions stand in order of name, so a name is a depth. These are names that the filler has too."""
     common = _common_names(seed)
+    free = len(common) - len(depths) - len(taken)
     places: list[int] = []
     for depth in depths:
-        place = min(bisect.bisect(common, NUMBERS.start + depth * len(NUMBERS)), len(common) - len(depths))
-        while place in places:
+        place = min(bisect.bisect(common, NUMBERS.start + depth * len(NUMBERS)), free)
+        while place in places or str(common[place]) in taken:
             place += 1
         places.append(place)
     return [common[place] for place in places]
@@ -44,20 +46,26 @@ def function_source(name: int, callee: int | None, constant: int) -> str:
 
 @dataclass
 class Functions(Haystack):
-    """In order of name. The others form chains as long as the gold one."""
+    """In order of name. The others form chains as long as the gold ones."""
 
     name = "functions"
     disk_rate = 0.55
+    per_question = ("names", "needles", "chains")
 
-    needles: Mapping[int, Needle]
+    # Of the gold functions.
+    names: Sequence[int]
+    needles: Sequence[Needle]
+    # How many functions each gold chain has.
+    chains: Sequence[int]
 
     def lay(self, room: int, length: int, stock: Stock, rng: Rng) -> Layout:
         pieces, names = NO_PIECES, np.empty(0, dtype=np.int64)
         if room:
             tokens = capacity(room, length)
             functions = stock.keep(("functions", tokens), lambda: _FunctionStock(tokens, stock))
-            pieces, names = functions.draw(room, list(self.needles), rng)
-        placed = [(int(np.searchsorted(names, name)), self.needles[name]) for name in sorted(self.needles)]
+            pieces, names = functions.draw(room, self.names, self.chains, rng)
+        gold = sorted(zip(self.names, self.needles, strict=True))
+        placed = [(int(np.searchsorted(names, name)), needle) for name, needle in gold]
         return Layout(weave(pieces, placed, "\n\n"))
 
 
@@ -78,12 +86,13 @@ class _FunctionStock:
         self._pool = Pool([*self._calls.parts(self._count), *fixed])
         self._names = np.array(self._calls.shelves[0].values[: self._pool.starts[1]], dtype=np.int64)
 
-    def draw(self, room: int, gold: list[int], rng: Rng) -> tuple[Pieces, Indices]:
+    def draw(self, room: int, gold: Sequence[int], chains: Sequence[int], rng: Rng) -> tuple[Pieces, Indices]:
         """The functions that fit, and their names, both in order of name."""
         _, def_, return_, bare_x, additions, _ = self._pool.starts
         own = self._calls.shelves[0].without(self._calls.draw(rng, self._count)[0], map(str, gold))
         operands = np.append(own[1:], bare_x)
-        operands[len(gold) - 1 :: len(gold)] = bare_x
+        for end in itertools.accumulate(chains):
+            operands[end - 1 :: len(gold)] = bare_x
         constants = additions + rng.integers(0, len(CONSTANTS), len(own))
         lines = np.column_stack(np.broadcast_arrays(def_, own, return_, operands, constants))
         lines = lines[: affordable(self._pool.total_prices(lines), room)]

@@ -2,6 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from hayrick.haystacks.randomness import Indices, Rng
+from hayrick.schemas.errors import InputError
 
 
 def grid_sides(cells: float, least: Sequence[int], most: Sequence[int]) -> list[int]:
@@ -12,3 +18,29 @@ def grid_sides(cells: float, least: Sequence[int], most: Sequence[int]) -> list[
             min((axis for axis in range(len(sides)) if sides[axis] < most[axis]), key=sides.__getitem__)
         ] += 1
     return sides
+
+
+class SharedGrid(NamedTuple):
+    """The cells that the questions of one context ask about. They lie in a corner that every length has."""
+
+    # A row for each question, with its place on each axis.
+    asked: Indices
+    corner: list[int]
+    most: Sequence[int]
+
+    @classmethod
+    def draw(cls, questions: int, most: Sequence[int], rng: Rng) -> Self:
+        # The first axes grow first, so they take turns.
+        axes = rng.permutation(len(most))
+        sides = grid_sides(questions, [1] * len(most), [most[axis] for axis in axes])
+        corner = [sides[place] for place in axes.argsort()]
+        if math.prod(corner) < questions:
+            raise InputError(f"A task has only {math.prod(corner)} keys. Lower --questions-per-context.")
+        cells = rng.distinct(math.prod(corner), questions)
+        return cls(np.column_stack(np.unravel_index(cells, corner)), corner, most)
+
+    def others(self, count: float, rng: Rng) -> Indices:
+        """The unasked cells, in random order, of a grid that has about `count` cells in all."""
+        sides = grid_sides(count, self.corner, self.most)
+        cells = np.delete(np.arange(math.prod(sides)), np.ravel_multi_index(tuple(self.asked.T), sides))
+        return np.column_stack(np.unravel_index(rng.shuffle(cells), sides))

@@ -1,9 +1,10 @@
 """What a haystack hands to the fitter."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from hayrick.haystacks.randomness import Rng
 from hayrick.haystacks.stock import Stock
@@ -18,6 +19,8 @@ class Needle(NamedTuple):
     gold: bool = True
     # White space that follows it, outside its span.
     trail: str = ""
+    # Whose it is, among the questions that share a context.
+    question: int = 0
 
 
 Segment = str | Needle
@@ -38,6 +41,8 @@ class Haystack(ABC):
     name: ClassVar[str]
     # Parquet bytes for each token, measured with cl100k_base and rounded up. For disk estimates.
     disk_rate: ClassVar[float]
+    # The fields that list what one question needs of the text. See `joined`.
+    per_question: ClassVar[tuple[str, ...]] = ("needles",)
 
     @abstractmethod
     def lay(self, room: int, length: int, stock: Stock, rng: Rng) -> Layout:
@@ -50,6 +55,19 @@ class Haystack(ABC):
     def slack(self, length: int) -> int:
         """How far under its budget a row should end at most, where the filler allows it."""
         return MAX_SLACK
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """One haystack for the questions of all these: the first, with every one's `per_question` lists."""
+        whole = copy.copy(parts[0])
+        for name in cls.per_question:
+            items = [
+                item._replace(question=number) if isinstance(item, Needle) else item
+                for number, part in enumerate(parts)
+                for item in getattr(part, name)
+            ]
+            setattr(whole, name, items)
+        return whole
 
 
 def capacity(room: int, length: int) -> int:

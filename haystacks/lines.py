@@ -48,6 +48,7 @@ def noise_layout(needles: Sequence[Needle], count: int) -> Layout:
 class NeedleLines(Haystack):
     name = "needle"
     disk_rate = 0.85
+    per_question = ("needles", "reserved")
 
     needles: Sequence[Needle]
     key_type: FieldType
@@ -66,6 +67,7 @@ class NeedleLines(Haystack):
 class JsonPairs(Haystack):
     name = "json"
     disk_rate = 1.0
+    per_question = ("needles", "reserved")
 
     needles: Sequence[Needle]
     reserved: Collection[str]

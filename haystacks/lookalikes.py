@@ -34,6 +34,10 @@ class Names:
         stems, endings = (part.tolist() for part in self.parts(names))
         return [self.stems[stem] + self.endings[ending] for stem, ending in zip(stems, endings, strict=True)]
 
+    def spell_groups(self, names: Indices) -> list[str]:
+        """What each name has in common with its look-alikes. No two gold names of a context may share it."""
+        return [name[:-1] for name in self.spell(names)]
+
     def draw(self, rng: Rng, count: int) -> Indices:
         """Names of different groups."""
         return rng.distinct(self._groups, count) * 10 + rng.integers(0, 10, count)

@@ -51,6 +51,7 @@ def articles_of(seed: int, number: int) -> list["Article"]:
 class Prose(Haystack):
     name = "prose"
     disk_rate = 1.25
+    per_question = ("needles", "reserved")
 
     needles: Sequence[Needle]
     # Keys and values that the prose must not hold, besides those in the needles.

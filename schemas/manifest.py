@@ -12,7 +12,7 @@ from pydantic import Field, JsonValue, StringConstraints, ValidationError, model
 from hayrick.schemas.base import OMITTED_IF_NONE, Language, Name, Record, describe_invalid
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.lengths import length_label
-from hayrick.schemas.spec import MAX_SAMPLES, Length, Settings
+from hayrick.schemas.spec import MAX_SAMPLES, Length, Settings, Sharing
 from hayrick.schemas.tokenizer import TokenizerRecord
 from hayrick.schemas.version import VERSION
 from hayrick.schemas.wording import Wording
@@ -24,6 +24,7 @@ RESTORE_ADVICE = (
     "Restore it from a copy, or run its build again, which recovers it if it can and deletes nothing."
 )
 DEPTH_BINS = 10
+_PUZZLE_FIELDS = {"family", "version", "args", "wording", "questions_per_context"}
 # The origin of a source that the user supplied.
 LOCAL = "local"
 _SPLIT_WORD = re.compile(
@@ -80,6 +81,8 @@ class TaskRecord(Record):
     max_new_tokens: Annotated[Length | None, OMITTED_IF_NONE] = None
     # Of its outside text or its own wording.
     language: Annotated[Language | None, OMITTED_IF_NONE] = None
+    # The dataset's setting, if it serves this task.
+    questions_per_context: Sharing = None
     # Keys of Manifest.sources and Manifest.word_lists.
     sources: list[str] = Field(default_factory=list)
     word_lists: list[str] = Field(default_factory=list)
@@ -237,7 +240,7 @@ class Manifest(Record):
         """Of all that decides these tasks' questions and answers, which the tokenizer and lengths do not."""
         parts = [str(self.settings.seed), self.settings.edition]
         for key, task in sorted((key, self.tasks[key]) for key in keys):
-            parts += [key, task.model_dump_json(include={"family", "version", "args", "wording"})]
+            parts += [key, task.model_dump_json(include=_PUZZLE_FIELDS)]
             parts += [self.word_lists[name] for name in task.word_lists]
             # An imported benchmark's source also has the files of its other tasks.
             for files in (self.sources[name].files for name in task.sources):

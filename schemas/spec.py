@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import AfterValidator, Field, JsonValue
 
 from hayrick.schemas.base import OMITTED_IF_NONE, Language, Name, Record
 from hayrick.schemas.lengths import KILO, MAX_LENGTH
@@ -13,8 +13,15 @@ from hayrick.schemas.wording import Wording
 
 Edition = Literal["open", "paper"]
 MAX_SAMPLES = 1_000_000
+MAX_QUESTIONS = 256
 
 Length = Annotated[int, Field(gt=0, le=MAX_LENGTH)]
+# How many rows in a row share a context. One is recorded as None, as in datasets that predate the setting.
+Sharing = Annotated[
+    Annotated[int, Field(ge=1, le=MAX_QUESTIONS)] | None,
+    AfterValidator(lambda count: None if count == 1 else count),
+    OMITTED_IF_NONE,
+]
 
 
 class Settings(Record):
@@ -27,6 +34,7 @@ class Settings(Record):
     max_new_tokens: Length | None = None
     reserve: Annotated[int, Field(ge=0, le=MAX_LENGTH)] = 0
     reserve_percent: Annotated[Annotated[float, Field(gt=0, lt=100)] | None, OMITTED_IF_NONE] = None
+    questions_per_context: Sharing = None
 
     def reserved(self, length: int) -> int:
         """The tokens of this length that are left unused."""

@@ -21,6 +21,9 @@ class AbsentNeedle(NeedleFamily):
             f'Find the value of one key, or say "none" in the half of rows that lack it, in {self.setting()}.'
         )
 
+    def shares_context(self) -> bool:
+        return self.type_haystack == "needle"
+
     def wording(self) -> Wording:
         return Wording(
             template=ONE_AMONG_MANY + "Which special magic {type_needle_v} does the text give for {query}? "

@@ -22,6 +22,9 @@ class CodeRun(InfiniteBenchFamily):
     def describe(self) -> str:
         return "Work out what a Python function returns, through a chain of 2 to 10 functions."
 
+    def shares_context(self) -> bool:
+        return True
+
     def wording(self) -> Wording:
         return Wording(
             template="Python code follows. Trace its calls in your head.\n\n{context}\n\n"
@@ -36,18 +39,17 @@ class CodeRun(InfiniteBenchFamily):
     def puzzle(self, draw: Draw) -> Puzzle:
         rng, calls = draw.rng, _CALL_DEPTHS[draw.index % len(_CALL_DEPTHS)]
         depths = draw.depths(calls, self.depths)
-        names = names_at(depths, draw.settings.seed)
+        names = names_at(depths, draw.settings.seed, draw.taken)
         constants = [rng.choice(CONSTANTS) for _ in names]
         links = zip(names, [*names[1:], None], constants, strict=True)
-        needles = {
-            link[0]: Needle(function_source(*link), depth) for link, depth in zip(links, depths, strict=True)
-        }
+        needles = [Needle(function_source(*link), depth) for link, depth in zip(links, depths, strict=True)]
         x = rng.integer(-10, 11)
         return Puzzle(
-            haystack=Functions(needles),
+            haystack=Functions(names, needles, [calls]),
             answer=[str(x + sum(constants))],
             fields={"func": f"func_{names[0]}", "func_call": f"func_{names[0]}({x})"},
             depth=min(depths),
+            reserved=list(map(str, names)),
             metadata={"call_depth": calls},
         )
 

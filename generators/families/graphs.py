@@ -46,26 +46,29 @@ class Core(NamedTuple):
 class Edges(Haystack):
     """A graph without loops or repeated edges, in which each node has `degree` edges in and as many out.
 
-    It consists of copies of the core, whose free ends are joined at random. An end that could change the
+    It consists of copies of the cores, whose free ends are joined at random. An end that could change the
     answer is never free. One filler node may have fewer edges, so that any length can be met.
     """
 
     name = "edges"
     disk_rate = 0.8
+    per_question = ("cores", "gold", "needles")
 
-    core: Core
-    gold: Indices
+    # One for each question, all of one size. Their nodes' names and their edges follow in that order.
+    cores: list[Core]
+    gold: list[int]
     needles: list[Needle]
     degree: int
     lookalikes: int
 
     def lay(self, room: int, length: int, stock: Stock, rng: Rng) -> Layout:
         lines = stock.keep("edges", lambda: _EdgeStock(stock))
+        size, core_edges = self.cores[0].nodes, np.stack([core.edges for core in self.cores])
         # With this many free ends, `_join` can always mend a bad edge.
-        spare = max(2 * self.degree - self.core.nodes + -(-len(self.core.edges) // self.degree), 0)
-        least = self.core.nodes + spare
+        spare = max(2 * self.degree - size + -(-core_edges.shape[1] // self.degree), 0)
+        least = len(self.gold) + spare
         count = least + int(capacity(room, length) / lines.mean_price / self.degree * 1.03)
-        groups = _names().groups(rng, self.gold, count, self.lookalikes)
+        groups = _names().groups(rng, np.array(self.gold), count, self.lookalikes)
         # Column by column in a random order, so that a short row cuts gold's and filler's groups alike.
         later = groups[rng.permutation(len(groups)), 1:]
         nodes = np.concatenate([groups[:, 0], later.T.ravel()])
@@ -74,8 +77,8 @@ class Edges(Haystack):
         prices = lines.pool.total_prices(np.hstack([as_source, as_target])).repeat(self.degree)
         ends = least * self.degree + (affordable(prices[least * self.degree :], room) if room else 0)
 
-        copies = (ends // self.degree - spare) // self.core.nodes
-        fixed = (self.core.edges + self.core.nodes * np.arange(copies)[:, None, None]).reshape(-1, 2)
+        copies = np.arange((ends // self.degree - spare) // size)
+        fixed = (core_edges[copies % len(core_edges)] + size * copies[:, None, None]).reshape(-1, 2)
         degrees = np.bincount(np.arange(ends) // self.degree)
         sources, targets = (
             np.repeat(np.arange(len(degrees)), degrees - np.bincount(taken, minlength=len(degrees)))
@@ -151,11 +154,14 @@ class GraphFamily(Family):
             "Final Answer: [node, node, ...]"
         )
 
+    def shares_context(self) -> bool:
+        return True
+
     def word_lists(self) -> tuple[str, ...]:
         return SCREEN_LISTS
 
     def reply_tokens(self, length: int, stock: Stock) -> int:
-        """From 4k, with the same room at every length for a chat model to show its steps."""
+        """Room for the answer, and from 4k for a chat model to show its steps."""
         return max(32 + _NAME_TOKENS * self._answer_size(), 1024 if length >= 4096 else 0)
 
     def puzzle(self, draw: Draw) -> Puzzle:
@@ -169,10 +175,11 @@ class GraphFamily(Family):
             for (source, target), depth in zip(edges, depths, strict=True)
         ]
         return Puzzle(
-            haystack=Edges(core, gold, needles, self.degree, self.lookalikes),
+            haystack=Edges([core], gold.tolist(), needles, self.degree, self.lookalikes),
             answer=sorted(names[-self._answer_size() :]),
             fields={"query": names[0]},
             depth=min(depths),
+            reserved=_names().spell_groups(gold),
         )
 
 

@@ -19,6 +19,9 @@ class KeyValues(InfiniteBenchFamily):
     def describe(self) -> str:
         return "Look up one key in a JSON object of UUID keys and values."
 
+    def shares_context(self) -> bool:
+        return True
+
     def wording(self) -> Wording:
         return Wording(
             template="A JSON object follows. You will be asked to look up one of its keys."
@@ -35,6 +38,7 @@ class KeyValues(InfiniteBenchFamily):
             answer=[value],
             fields={"input": f'Which value does the object hold under the key "{key}"?'},
             depth=depth,
+            reserved=(key, value),
         )
 
 

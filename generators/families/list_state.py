@@ -124,9 +124,10 @@ class Statements(Haystack):
 
     name = "statements"
     disk_rate = 0.7
+    per_question = ("gold", "needles")
 
     task: "ListState"
-    gold: Indices
+    gold: list[int]
     needles: list[Needle]
 
     def lay(self, room: int, length: int, stock: Stock, rng: Rng) -> Layout:
@@ -137,8 +138,9 @@ class Statements(Haystack):
         size, operations = self.task.size, self.task.operations
         scripts = stock.keep(("statements", size, operations), lambda: _ScriptStock(size, operations, stock))
         count = int(capacity(room, length) / scripts.mean_price * 1.03) + 3
-        # The asked list's look-alikes come first.
-        names = _names().groups(rng, self.gold, count, self.task.lookalikes).ravel()[1:]
+        groups, asked = _names().groups(rng, np.array(self.gold), count, self.task.lookalikes), len(self.gold)
+        # The asked lists' look-alikes come first, one for each in turn.
+        names = np.concatenate([groups[:asked, 1:].T.ravel(), groups[asked:].ravel()])
         lines = scripts.lines(names, rng)
         prices = scripts.pool.total_prices(lines)
         fitting = affordable(prices, room)
@@ -226,11 +228,14 @@ class ListState(Family):
             "Final Answer: [number, number, ...]"
         )
 
+    def shares_context(self) -> bool:
+        return True
+
     def word_lists(self) -> tuple[str, ...]:
         return (*KEY_LISTS, *SCREEN_LISTS)
 
     def reply_tokens(self, length: int, stock: Stock) -> int:
-        """From 4k, with the same room at every length for a chat model to show its steps."""
+        """Room for the answer, and from 4k for a chat model to show its steps."""
         return max(32 + _VALUE_TOKENS * (self.size + _DRIFT), 1024 if length >= 4096 else 0)
 
     def puzzle(self, draw: Draw) -> Puzzle:
@@ -244,10 +249,11 @@ class ListState(Family):
         ]
         depths = sorted(draw.depths(len(lines), self.depths))
         return Puzzle(
-            haystack=Statements(self, gold, list(map(Needle, lines, depths))),
+            haystack=Statements(self, gold.tolist(), list(map(Needle, lines, depths))),
             answer=[f"[{', '.join(values[rank] for rank in script.result)}]"],
             fields={"query": name},
             depth=depths[0],
+            reserved=_names().spell_groups(gold),
         )
 
 

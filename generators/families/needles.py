@@ -56,6 +56,9 @@ class Needles(NeedleFamily):
             return "Every needle is asked for, so the question is not needed."
         return f"The authors' rule accepts a reply that lists the values of all {self._keys()} keys."
 
+    def shares_context(self) -> bool:
+        return self.type_haystack == "needle" and self.num_needle_v == 1
+
     def wording(self) -> Wording:
         return _MANY_VALUES if self._asked_values() > 1 else _ONE_VALUE
 

@@ -1,6 +1,7 @@
 """Questions answered from documents: SQuAD, HotpotQA, or the generated encyclopedia."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Literal
 
@@ -9,8 +10,10 @@ from hayrick.generators.puzzle import Draw, Materials, Puzzle
 from hayrick.haystacks.documents import Cases, Documents, Library
 from hayrick.haystacks.layout import Needle
 from hayrick.haystacks.prose import ENCYCLOPEDIA, articles_of, cases_of, pool_volumes
-from hayrick.haystacks.randomness import Indices, Rng
+from hayrick.haystacks.randomness import Rng
 from hayrick.haystacks.stock import Stock
+from hayrick.schemas.documents import Question
+from hayrick.schemas.errors import InputError
 from hayrick.schemas.wording import Wording
 
 if TYPE_CHECKING:
@@ -39,6 +42,9 @@ class Questions(Family):
 
     def describe(self) -> str:
         return _DESCRIPTIONS[self.dataset]
+
+    def shares_context(self) -> bool:
+        return True
 
     def wording(self) -> Wording:
         return Wording(
@@ -72,7 +78,7 @@ class Questions(Family):
         needles = self._needles(draw, [_document(article) for article in found.gold])
         near_misses = [_document(article) for article in case.articles if article not in found.gold]
         return Puzzle(
-            haystack=Cases(needles, near_misses, partial(_articles, volume), asked=draw.index),
+            haystack=Cases(needles, near_misses, partial(_articles, volume), asked=[draw.index]),
             answer=list(found.answers),
             fields={"query": found.text},
             depth=min(needle.depth for needle in needles),
@@ -80,10 +86,14 @@ class Questions(Family):
 
     def _from_source(self, draw: Draw) -> Puzzle:
         documents, questions = draw.materials.qa_sets[self.dataset]
-        position = draw.index
-        if draw.settings.edition != "paper":
-            position = int(_question_order(draw.settings.seed, self.dataset, len(questions))[position])
-        question = questions[position]
+        seed = None if draw.settings.edition == "paper" else draw.settings.seed
+        order = _question_order(_Questions(questions), seed, self.dataset, draw.questions)
+        if draw.index >= len(order):
+            raise InputError(
+                f"The source of {draw.task} gives {len(order)} rows with {draw.questions} to a context, "
+                "each on documents of its own. Lower --samples or --questions-per-context."
+            )
+        question = questions[order[draw.index]]
         needles = self._needles(draw, [documents[index] for index in question.gold])
 
         def library(tokens: int, stock: Stock) -> Library:
@@ -121,9 +131,36 @@ def _articles(volume: int, tokens: int, stock: Stock) -> Library:
     )
 
 
+@dataclass(frozen=True)
+class _Questions:
+    """A source's questions as a key to cache by, which is quick to hash."""
+
+    listed: Sequence[Question]
+
+    def __hash__(self) -> int:
+        return len(self.listed)
+
+
 @lru_cache(maxsize=4)
-def _question_order(seed: int, dataset: str, count: int) -> Indices:
-    return Rng(seed, "questions", dataset).permutation(count)
+def _question_order(source: _Questions, seed: int | None, dataset: str, per_context: int) -> list[int]:
+    """The question of each row: shuffled by the seed, with no gold document twice in a context."""
+    count = len(source.listed)
+    order: list[int] = (
+        list(range(count)) if seed is None else Rng(seed, "questions", dataset).permutation(count).tolist()
+    )
+    dealt: list[int] = []
+    # The contexts that still lack questions, each with its gold documents.
+    lacking: list[tuple[list[int], set[int]]] = []
+    for position in order:
+        gold = source.listed[position].gold
+        place = next((at for at, (_, held) in enumerate(lacking) if held.isdisjoint(gold)), len(lacking))
+        if place == len(lacking):
+            lacking.append(([], set()))
+        lacking[place][0].append(position)
+        lacking[place][1].update(gold)
+        if len(lacking[place][0]) == per_context:
+            dealt += lacking.pop(place)[0]
+    return dealt
 
 
 TASKS: Presets = {

@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import Field
 
 from hayrick.generators.family import Depths, Family, Presets
-from hayrick.generators.puzzle import Draw, Puzzle
-from hayrick.haystacks.grids import grid_sides
+from hayrick.generators.puzzle import GOLDEN_STEP, Draw, Puzzle
+from hayrick.haystacks.grids import SharedGrid, grid_sides
 from hayrick.haystacks.layout import Haystack, Layout, Needle
 from hayrick.haystacks.phrases import choices, phrase_book
 from hayrick.haystacks.pools import Pool, affordable, running_totals
@@ -134,29 +134,51 @@ class _PricedScript:
         return stock.keep("script", lambda: cls(stock))
 
 
+class _Asked(NamedTuple):
+    """An asked request, with its turns and their depths."""
+
+    request: Indices
+    turns: _Turns
+    depths: Sequence[float]
+    # Which turn is to be copied, and its text, which must not change with the length.
+    turn: int
+    text: str
+
+
+class _SharedRequests(NamedTuple):
+    """The requests of a context with several questions."""
+
+    grid: SharedGrid
+    # For each field, the value at each place on its axis.
+    values: list[Indices]
+
+    def at(self, cells: Indices) -> Indices:
+        return np.column_stack([values[places] for values, places in zip(self.values, cells.T, strict=True)])
+
+
 @dataclass
 class Transcript(Haystack):
     """Every request is made equally often, so the length is met by how much the replies tell."""
 
     name = "transcript"
     disk_rate = 0.5
+    per_question = ("asked",)
 
-    request: Indices
-    # The turns of that request, and their depths.
-    turns: _Turns
-    depths: Sequence[float]
-    # The asked turn is as the puzzle told it.
-    asked: int
-    asked_text: str
+    asked: list[_Asked]
+    shared: _SharedRequests | None
 
     def lay(self, room: int, length: int, stock: Stock, rng: Rng) -> Layout:
-        script, priced, replies = _script(), _PricedScript.of(stock), len(self.depths)
+        script, priced, replies = _script(), _PricedScript.of(stock), len(self.asked[0].depths)
+        gold = len(self.asked) * replies
+        if self.shared:
+            # Were the other replies bare near the least length, the one to copy would be the longest.
+            room += int((gold - len(self.asked)) * (priced.full - priced.bare) / 2)
         filler = script.draw(self._other_requests(self._request_count(room, priced), rng), replies, rng)
-        pieces, lots = map(np.concatenate, zip(self.turns, filler, strict=True))
+        pieces, lots = map(np.concatenate, zip(*(one.turns for one in self.asked), filler, strict=True))
         prices = priced.pool.prices[pieces]
         optional = prices[:, script.optional_slots[::2]] + prices[:, script.optional_slots[1::2]]
-        spare = room - int(prices[replies:].sum() - optional[replies:].sum())
-        optional[self.asked] = 0
+        spare = room - int(prices[gold:].sum() - optional[gold:].sum())
+        optional[[number * replies + one.turn for number, one in enumerate(self.asked)]] = 0
         # Lots are made distinct by their places, so that any sort gives the same order.
         order = np.argsort(lots.ravel() * lots.size + np.arange(lots.size))
         is_told = np.zeros(lots.size, np.int64)
@@ -164,26 +186,32 @@ class Transcript(Haystack):
         pieces = script.told(pieces, is_told.reshape(lots.shape))
 
         needles = [
-            Needle(self.asked_text if turn == self.asked else script.text(pieces[turn]), depth)
-            for turn, depth in enumerate(self.depths)
+            Needle(
+                one.text if turn == one.turn else script.text(pieces[number * replies + turn]),
+                depth,
+                question=number,
+            )
+            for number, one in enumerate(self.asked)
+            for turn, depth in enumerate(one.depths)
         ]
-        turns = pieces[replies + rng.permutation(len(pieces) - replies)]
-        laid = priced.pool.pieces(turns)
+        laid = priced.pool.pieces(pieces[gold + rng.permutation(len(pieces) - gold)])
         return Layout(weave(laid, place(needles, laid.offsets), _BREAK))
 
     def _request_count(self, room: int, priced: _PricedScript) -> int:
-        """The count at which replies tell about half of what they could, as the asked one does."""
-        replies = len(self.depths)
-        tokens = room + (replies - 1) * priced.bare
+        """The count at which replies tell about half of what they could, as those to be copied do."""
+        asked, replies = len(self.asked), len(self.asked[0].depths)
+        tokens = room + asked * (replies - 1) * priced.bare
 
         def count_at(price: float) -> float:
-            return (tokens / price + 1) / replies
+            return (tokens / price + asked) / replies
 
         usual = round(count_at((priced.bare + priced.full) / 2))
-        return max(min(max(usual, math.ceil(count_at(priced.full))), int(count_at(1.1 * priced.bare))), 1)
+        return max(min(max(usual, math.ceil(count_at(priced.full))), int(count_at(1.1 * priced.bare))), asked)
 
     def _other_requests(self, count: int, rng: Rng) -> Indices:
-        """Most cells of a grid that holds the asked request, and always one that is one field away."""
+        """Most cells of a grid that holds what is asked. A single request always has one a field away."""
+        if self.shared:
+            return self.shared.at(self.shared.grid.others(count, rng)[: count - len(self.asked)])
         axes = rng.permutation(len(_FIELDS)).tolist()
         sizes = [_script().field_sizes[axis] for axis in axes]
         sides = grid_sides(count, [1] * len(axes), sizes)
@@ -192,7 +220,7 @@ class Transcript(Haystack):
         requests = np.empty((len(cells[: count - 1]), len(axes)), np.int64)
         for axis, size, places in zip(axes, sizes, np.unravel_index(cells[: count - 1], sides), strict=True):
             steps = np.append(0, 1 + rng.permutation(size - 1))
-            requests[:, axis] = (self.request[axis] + steps[places]) % size
+            requests[:, axis] = (self.asked[0].request[axis] + steps[places]) % size
         return requests
 
 
@@ -221,12 +249,27 @@ class TurnRecall(Family):
     def reply_tokens(self, length: int, stock: Stock) -> int:
         return max(_PricedScript.of(stock).highest + _CODE_WIDTH, _LEAST_REPLY_ROOM)
 
+    def shares_context(self) -> bool:
+        return True
+
     def word_lists(self) -> tuple[str, ...]:
         return (*SCREEN_LISTS, "turn_recall")
 
     def puzzle(self, draw: Draw) -> Puzzle:
-        script, rng, asked = _script(), draw.rng, draw.index % self.replies
-        request = np.array([rng.integer(0, size) for size in script.field_sizes])
+        script, rng = _script(), draw.rng
+        if draw.questions == 1:
+            shared, asked = None, draw.index % self.replies
+            request = np.array([rng.integer(0, size) for size in script.field_sizes])
+        else:
+            common, sizes = draw.context_rng(), script.field_sizes
+            shared = _SharedRequests(
+                SharedGrid.draw(draw.questions, sizes, common), list(map(common.permutation, sizes))
+            )
+            request = shared.at(shared.grid.asked)[draw.index % draw.questions]
+            # Early and late replies come in turn, so that any first few rows have both.
+            asked = sorted(range(self.replies), key=lambda turn: turn * GOLDEN_STEP % 1)[
+                draw.index % self.replies
+            ]
         turns = script.draw(request[None], self.replies, rng)
         text = script.text(script.told(turns.pieces, turns.lots // (_LOTS // 2) == 0)[asked])
         query, _, reply = text.removeprefix(_USER).partition(_ASSISTANT)
@@ -234,7 +277,7 @@ class TurnRecall(Family):
         # All are gold: the asked one cannot be told without counting the others.
         depths = sorted(draw.depths(self.replies, self.depths))
         return Puzzle(
-            haystack=Transcript(request, turns, depths, asked, text),
+            haystack=Transcript([_Asked(request, turns, depths, asked, text)], shared),
             answer=[code + reply],
             fields={"query": query, "ordinal": f"number {asked + 1}", "code": code},
             depth=depths[0],

@@ -35,6 +35,7 @@ class BuildOptions(TokenizerOptions, total=False):
     answer_prefix: bool | None
     max_new_tokens: TokenCount | None
     reserve: TokenCount | None
+    questions_per_context: int | None
     truncate: TokenCount | None
     sources: Sources | None
     source_licences: Sources | None

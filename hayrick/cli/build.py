@@ -18,6 +18,7 @@ from hayrick.system.terminal import printable
 if TYPE_CHECKING:
     from hayrick.api.building import BuildEstimate
     from hayrick.pipeline.building import BuildResult
+    from hayrick.schemas.manifest import Manifest
 
 _HOW_TO_PUSH = ("push", "private", "public", "tag", "overwrite", "allow_restricted")
 _HOW_TO_RUN = ("workers", "shard", "cluster", "refresh", *_HOW_TO_PUSH)
@@ -29,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     what("--tasks", help="names, globs and suites, comma-separated (default: ruler)")
     what("--lengths", type=parse_lengths, help="such as 4k..1M or 4k,48k,100000 (default: 4k..128k)")
     what("--samples", type=int, metavar="N", help="rows for each task and length (default: 500)")
+    what("--questions-per-context", type=int, metavar="N", help="rows that share one text (default: 1)")
     what("--seed", type=int, help="(default: 42)")
     what("--edition", choices=("open", "paper"), help="our text and wording, or the authors' (default: open)")
     what("--config", type=Path, metavar="FILE", help="options and task definitions in YAML or TOML")
@@ -132,6 +134,7 @@ def _print_result(result: "BuildResult", out: Path) -> None:
         ending = "." if result.built else "; nothing to build."
         print(f"Reused {counted(len(result.reused), 'finished shard')}{ending}")
     _print_missing(result.missing)
+    _print_unshared(result.manifest)
     if result.manifest:
         size = readable_size(sum(shard.size for shard in result.manifest.shards))
         print(f"{out} holds {counted(len(result.manifest.configs), 'config')} in {size}.")
@@ -140,6 +143,15 @@ def _print_result(result: "BuildResult", out: Path) -> None:
         print("When every part is done, run the command without --shard to write the manifest and card.")
     if result.pushed:
         print(result.pushed)
+
+
+def _print_unshared(manifest: "Manifest | None") -> None:
+    if manifest and manifest.settings.questions_per_context:
+        tasks = [
+            task for task in manifest.tasks.values() if not (task.is_imported or task.questions_per_context)
+        ]
+        if names := ", ".join(task.task for task in tasks):
+            print(f"Built with a context for each question, as sharing one would change the task: {names}.")
 
 
 def _print_missing(missing: list[str]) -> None:

@@ -41,9 +41,10 @@ def disk_needed(job: ShardJob) -> int:
     if isinstance(job.recipe, ImportRecipe):
         return int(job.recipe.source.size * _IMPORT_DISK_RATE)
     rows, length = len(job.indices), job.recipe.length
+    contexts = -(-rows // (job.recipe.task.questions_per_context or 1))
     if ENCYCLOPEDIA not in job.recipe.task.word_lists:
-        return int(rows * (length * job.recipe.haystack.disk_rate + _ROW_BYTES))
+        return int(contexts * length * job.recipe.haystack.disk_rate + rows * _ROW_BYTES)
     # Once the first rows have shown the pool's articles, the writer finds them again, unless rows are long.
     share = min(_LEAST_SHARE + length / _NO_RECURRENCE_LENGTH, 1)
-    fresh = min(rows, max(_POOL_TOKENS / length, 2))
-    return int((fresh + (rows - fresh) * share) * length * Prose.disk_rate + rows * _ROW_BYTES)
+    fresh = min(contexts, max(_POOL_TOKENS / length, 2))
+    return int((fresh + (contexts - fresh) * share) * length * Prose.disk_rate + rows * _ROW_BYTES)

@@ -1,6 +1,7 @@
 """Checks that generated rows can be made at all, cheap enough to run before every build."""
 
 import logging
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
@@ -15,6 +16,8 @@ log = logging.getLogger(__name__)
 _QUERY_FIELDS = (("query", "input", "func_call", "prefix"), ("ordinal", "rank"))
 # Only a task's first rows are measured if the length is ample: 1.5 times their need, plus 256 tokens.
 _FIRST_ROWS, _AMPLE_FACTOR, _AMPLE_MARGIN = 6, 1.5, 256
+# Of shared contexts only the first is, and it may happen to hold a few small puzzles.
+_SHARED_AMPLE_FACTOR = 5
 # Otherwise this many are. A later row that does not fit stops the build with the same advice.
 _MOST_MEASURED_ROWS = 500
 # Puzzles grow up to this length, so a task that fits a shorter one may not fit the next.
@@ -58,13 +61,14 @@ class _Trial:
     def first_rows_need(self) -> int:
         """The most tokens that one of the first rows takes without filler."""
         first_rows = self._sketch.first_rows(min(self.recipe.rows, _FIRST_ROWS))
-        return max(map(self._sketch.needed_length, first_rows))
+        return max(map(self._sketch.needed_length, first_rows[:: self._sketch.questions]))
 
     def least_length(self, advised: int = 0) -> int:
         """The recipe's length if its rows fit that or surely fit `advised`; else the least that they fit."""
         length, rows, need = self.recipe.length, self.recipe.rows, self.first_rows_need
         if self._row_limit is None:
-            if need <= length and need * _AMPLE_FACTOR + _AMPLE_MARGIN < max(length, advised):
+            factor = _AMPLE_FACTOR if self._maker.questions == 1 else _SHARED_AMPLE_FACTOR
+            if need <= length and need * factor + _AMPLE_MARGIN < max(length, advised):
                 return length
             rows = min(rows, _MOST_MEASURED_ROWS)
         elif rows > self._row_limit:
@@ -74,6 +78,10 @@ class _Trial:
             )
         # A source's documents can be of any size, so all of its rows are measured.
         return self._maker.least_length(range(rows))
+
+    def fits_with(self, questions: int) -> bool:
+        """Whether the rows would fit their length with so many questions to a context."""
+        return _Trial(self.recipe.sharing(questions)).least_length() == self.recipe.length
 
     def has_short_reply(self) -> bool:
         maker = self._maker
@@ -125,18 +133,30 @@ def _refuse_short_lengths(tasks: Sequence[Sequence[_Trial]]) -> None:
         for trial in trials
         if trial is trials[0] or trial.recipe.length <= _FULL_SIZE_LENGTH
     ]
-    too_short: dict[str, tuple[int, int]] = {}
+    too_short: dict[str, tuple[_Trial, int]] = {}
     advised = 0
     # Largest first: once a length is to be advised, tasks that surely fit it need no measuring.
     for trial in sorted(doubtful, key=lambda trial: -trial.first_rows_need):
         key, length = trial.recipe.key, trial.recipe.length
         if key not in too_short and (least := trial.least_length(advised)) > length:
-            too_short[key] = (length, least)
+            too_short[key] = (trial, least)
             advised = max(advised, least)
     if too_short:
-        length = min(length for length, _ in too_short.values())
+        trials = [trial for trial, _ in too_short.values()]
         needs = ", ".join(f"{key} (least length {least})" for key, (_, least) in too_short.items())
+        remedy = "keep less room for the reply"
+        if questions := _most_questions(doubtful):
+            remedy = f"pass --questions-per-context {questions}"
         raise InputError(
-            f"Length {length_label(length)} is too short for {needs}. Start --lengths at "
-            f"{advised} or more, or keep less room for the reply."
+            f"Length {length_label(min(trial.recipe.length for trial in trials))} is too short for {needs}. "
+            f"Start --lengths at {advised} or more, or {remedy}."
         )
+
+
+def _most_questions(trials: Sequence[_Trial]) -> int:
+    """The most questions to a context, fewer than were asked for, that all these fit; 0 if none does."""
+    fewer = range(1, trials[0].recipe.settings.questions_per_context or 1)
+    largest_first = sorted(trials, key=lambda trial: trial.recipe.length - trial.first_rows_need)
+    return bisect_left(
+        fewer, True, key=lambda count: not all(trial.fits_with(count) for trial in largest_first)
+    )

@@ -18,7 +18,7 @@ from hayrick.store.folder import OutputFolder
 from hayrick.system.files import file_sha256
 from hayrick.system.workers import report_progress
 
-# At most about 250 MB of Parquet and a few seconds of work. Boundaries depend on the length alone,
+# At most about 250 MB of Parquet and a few seconds of work. Boundaries do not depend on the rows,
 # so asking for more samples keeps every full shard.
 SHARD_TOKENS = 128 * MEGA
 
@@ -66,7 +66,8 @@ class ShardJob:
 def shard_jobs(recipe: Recipe, folder: OutputFolder) -> list[ShardJob]:
     if isinstance(recipe, ImportRecipe):
         return [ShardJob(recipe, 0, range(0), folder)]
-    size = max(SHARD_TOKENS // recipe.length, 1)
+    questions = recipe.task.questions_per_context or 1
+    size = max(SHARD_TOKENS // recipe.length // questions, 1) * questions
     starts = range(0, recipe.rows, size)
     return [
         ShardJob(recipe, number, range(start, min(start + size, recipe.rows)), folder)

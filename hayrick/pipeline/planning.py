@@ -99,11 +99,10 @@ class BuildPlan:
                 task = task.model_copy(update={"language": detect(text)})
             hashes = {name: word_list_hash(name) for name in task.word_lists}
             self.word_lists |= hashes
-            recipes.append(
-                GeneratedRecipe(
-                    task, length, rows, self.settings, self.tokenizer, files, list(hashes.values())
-                )
+            recipe = GeneratedRecipe(
+                task, length, rows, self.settings, self.tokenizer, files, list(hashes.values())
             )
+            recipes.append(recipe.sharing(self.settings.questions_per_context))
         if language and not any(recipe.task.language for recipe in recipes):
             log.warning("--language is for tasks on your own text or wording, and none is asked for.")
         self.recipes += feasible_recipes(recipes, optional)

@@ -33,7 +33,9 @@ def plan_from_dataset(location: str | Path, spec: BuildSpec, *, download: bool =
         raise InputError("--from takes its tasks and --truncate from the manifest. Leave those out.")
     stored = open_dataset(location)
     manifest = stored.manifest
-    settings = manifest.settings.model_copy(update=spec.settings.model_dump(exclude_unset=True))
+    settings = manifest.settings.model_copy(
+        update={name: getattr(spec.settings, name) for name in spec.settings.model_fields_set}
+    )
     if (settings.seed, settings.edition) != (manifest.settings.seed, manifest.settings.edition):
         raise InputError(
             "--from takes the seed and edition from the manifest. Leave out --seed and --edition."
@@ -63,7 +65,13 @@ def plan_from_dataset(location: str | Path, spec: BuildSpec, *, download: bool =
         download=download,
     )
     plan.declare_licences(spec.source_licences)
-    paired = sorted(asked.difference(outdated))
+    # Puzzles depend on how many share a context.
+    sharing = {recipe.key: recipe.task.questions_per_context for recipe in plan.recipes}
+    paired = [
+        key
+        for key in sorted(asked.difference(outdated))
+        if sharing.get(key) == manifest.tasks[key].questions_per_context
+    ]
     repo_id, revision = stored.files.repo_and_commit()
     if isinstance(stored.files, LocalFiles):
         plan.privacy = OutputFolder(stored.files.folder).privacy()

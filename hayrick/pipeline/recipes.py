@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -50,6 +50,17 @@ class GeneratedRecipe:
     @cached_property
     def haystack(self) -> type[Haystack]:
         return type(self.maker().sketch().puzzle(0).haystack)
+
+    def sharing(self, questions: int | None) -> "GeneratedRecipe":
+        """The recipe with so many questions to a context, if its task allows that, and else with one."""
+
+        def asking(count: int | None) -> GeneratedRecipe:
+            return replace(self, task=self.task.model_copy(update={"questions_per_context": count}))
+
+        alone = asking(None)
+        return (
+            asking(questions) if questions and questions > 1 and alone.maker().sketch().can_share() else alone
+        )
 
     def maker(self) -> RowMaker:
         records = (

@@ -132,6 +132,7 @@ class Config(Record):
     no_answer_prefix: Opposite | None = Field(None, serialization_alias="answer_prefix")
     max_new_tokens: Tokens | None = Field(None, ge=1)
     reserve: Annotated[int | str, BeforeValidator(_reserve)] | None = None
+    questions_per_context: Whole | None = Field(None, ge=1)
     out: FilePath | None = None
     workers: Whole | None = Field(None, ge=1)
     shard: Annotated[str, BeforeValidator(_shard)] | None = None

@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hayrick.generators.registry import imported_tasks
@@ -43,7 +43,8 @@ def column_faults(row: Row, index: int, shard: Shard) -> Iterator[str]:
     if metadata is None:
         yield "metadata is not a JSON object"
     elif not task.is_imported:
-        for name, value in (("args", task.args), ("index", index)):
+        context = index // task.questions_per_context if task.questions_per_context else None
+        for name, value in (("args", task.args), ("index", index), ("context_index", context)):
             if metadata.get(name) != value:
                 yield f"metadata gives {name} as {brief(metadata.get(name))}, not {brief(value)}"
     if (start := haystack_start(row)) is None:
@@ -51,6 +52,18 @@ def column_faults(row: Row, index: int, shard: Shard) -> Iterator[str]:
     else:
         yield from wording_faults(row, start, task.wording, has_prefix=settings.answer_prefix)
     yield from _span_faults(row, is_generated=not task.is_imported)
+
+
+def sharing_faults(row: Row, earlier: Sequence[Row]) -> Iterator[str]:
+    """A row must have the context of the `earlier` rows that share it, and a question and gold of its own."""
+    starts = {span["start"] for span in row.spans}
+    for other in earlier:
+        if other.context != row.context:
+            yield f"context is not that of {brief(other.id)}, which it should share"
+            return
+        if other.question == row.question or not starts.isdisjoint(span["start"] for span in other.spans):
+            yield f"it has the question or the gold text of {brief(other.id)}, which shares its context"
+            return
 
 
 def promises_length(task: TaskRecord) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from hayrick.schemas.row import Row
 from hayrick.verify.columns import haystack_start
 from hayrick.verify.solvers.qa import FIRST_HEADING, split_documents
+from hayrick.verify.solvers.scanning import once_per_context
 
 # Fewer rows than this can stand anywhere without showing a fault.
 LEAST_ROWS = 4
@@ -33,15 +34,18 @@ class Placement(NamedTuple):
     tolerance: float
 
 
-def placement_of(row: Row) -> Placement | None:
-    """None for a row without spans, or one that does not say where its long text starts."""
+def placement_of(row: Row, questions: int = 1) -> Placement | None:
+    """Where a row's gold stands, among that of so many `questions`. None without spans or haystack_start."""
     start = haystack_start(row)
-    if row.depth is None or start is None:
+    if row.depth is None or start is None or not row.spans:
         return None
     stretches = _filler_sizes(row, start)
     filler = max(sum(stretches), 1)
     positions = tuple(before / filler for before in itertools.accumulate(stretches[:-1]))
     scatter = _SCATTER_DEVIATIONS * 0.5 * math.sqrt(_SCATTERED_BYTES / filler)
+    # Other questions' gold is not filler to a depth, but cannot be told from filler here.
+    gold_share = sum(_size(row.context, span["start"], span["end"]) for span in row.spans) / filler
+    scatter += _SCATTER_DEVIATIONS * 0.5 * math.sqrt((questions - 1) / len(row.spans)) * gold_share
     tolerance = _POSITION_TOLERANCE + max(_largest_piece(row.context, start) / filler, scatter)
     return Placement(row.depth, positions, tolerance)
 
@@ -111,6 +115,7 @@ def _filler_sizes(row: Row, start: int) -> list[int]:
     return [_size(row.context, start, end) for start, end in zip(starts, ends, strict=True)]
 
 
+@once_per_context
 def _largest_piece(context: str, start: int) -> int:
     if FIRST_HEADING not in context[: start + _PIECE_BYTES]:
         return _PIECE_BYTES

@@ -14,7 +14,7 @@ from hayrick.store.dataset import local_copy
 from hayrick.store.shards import ShardSummary
 from hayrick.system.parquet import READ_ERRORS, ParquetRows
 from hayrick.system.workers import report_progress
-from hayrick.verify.columns import column_faults, length_faults, promises_length
+from hayrick.verify.columns import column_faults, length_faults, promises_length, sharing_faults
 from hayrick.verify.counting import RowCounter, Tally
 from hayrick.verify.depths import Placement, placement_of, position_faults
 from hayrick.verify.gold import document_faults, needs_solver, proof_faults, solver_faults
@@ -154,12 +154,16 @@ def _scan_rows(parquet: ParquetRows, job: ShardCheck, scan: Scan) -> list[str]:
     """Check each row, and return the faults of the shard as a whole."""
     shard, summary, prover = job.shard, ShardSummary(), _Prover(job, scan)
     proved = set(job.proved)
+    siblings: list[Row] = []
     for index, row in read_at(parquet, shard, shard.indices):
+        if index % (shard.task.questions_per_context or 1) == 0:
+            siblings.clear()
         if isinstance(row, BadRow):
             scan.failures.append(shard.unread(index, row))
         else:
             summary.add(row)
-            _scan_row(row, index, shard, scan)
+            _scan_row(row, index, siblings, shard, scan)
+            siblings.append(row)
             if index in proved:
                 prover.prove(row, index)
 
@@ -175,9 +179,9 @@ def _scan_rows(parquet: ParquetRows, job: ShardCheck, scan: Scan) -> list[str]:
     return [f"the rows do not have the manifest's {', '.join(differing)}"]
 
 
-def _scan_row(row: Row, index: int, shard: Shard, scan: Scan) -> None:
+def _scan_row(row: Row, index: int, siblings: Sequence[Row], shard: Shard, scan: Scan) -> None:
     path, ids = shard.record.path, [row.id]
-    faults = list(column_faults(row, index, shard))
+    faults = [*column_faults(row, index, shard), *sharing_faults(row, siblings)]
     scan.record("columns", path, faults, ids)
     if promises_length(shard.task):
         scan.record("length", path, length_faults(row, shard), ids)
@@ -192,7 +196,7 @@ def _scan_row(row: Row, index: int, shard: Shard, scan: Scan) -> None:
         scan.other_ids[index] = row.id
     scan.record("ids", path, [] if row.id == expected_id else [f"{expected_id} should stand here"], ids)
     scan.rows_with_spans += bool(row.spans)
-    if not faults and (placement := placement_of(row)):
+    if not faults and (placement := placement_of(row, shard.task.questions_per_context or 1)):
         scan.placements[index] = placement
         scan.record("position", path, position_faults(placement), ids)
 

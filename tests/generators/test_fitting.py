@@ -50,22 +50,27 @@ def tokenizer(request):
 
 
 @given(
-    budget=st.integers(50, 10**7), bare=st.integers(0, 50), error=st.floats(0.3, 3), step=st.integers(1, 40)
+    spread=st.integers(0, 40),
+    budget=st.integers(50, 10**7),
+    bare=st.integers(0, 50),
+    error=st.floats(0.3, 3),
+    step=st.integers(1, 28),
 )
-def test_fit_corrects_wrong_prices(budget, bare, error, step):
+def test_fit_corrects_wrong_prices(spread, budget, bare, error, step):
     def count(layout):
-        return bare + int(int(layout.segments[0]) // step * step * error)
+        tokens = bare + int(int(layout.segments[0]) // step * step * error)
+        return [tokens, tokens - spread]
 
-    layout, tokens = fit(lambda room: Layout([str(room)]), count, budget, guess=budget - 20)
-    assert tokens == count(layout)
-    assert 0 <= budget - tokens <= 128
+    layout, counts = fit(lambda room: Layout([str(room)]), count, budget, guess=budget - 20)
+    assert counts == count(layout)
+    assert all(0 <= budget - tokens <= 128 for tokens in counts)
 
 
 def test_fit_refuses_what_cannot_fit_and_never_loops():
     with pytest.raises(TooShortError):
-        fit(lambda room: Layout([]), lambda layout: 101, 100)
+        fit(lambda room: Layout([]), lambda layout: [101], 100)
     with pytest.raises(HayrickError, match="within 128 tokens"):
-        fit(lambda room: Layout([]), lambda layout: 5, 1000)
+        fit(lambda room: Layout([]), lambda layout: [5], 1000)
 
 
 def assert_fits(haystack, budget, tokenizer):
@@ -75,12 +80,12 @@ def assert_fits(haystack, budget, tokenizer):
         return haystack.lay(room, budget, stock, Rng("test"))
 
     def count(layout):
-        return len(tokenizer.encode_prompt(Prompt(assemble(layout, FRAME.head)[0], *FRAME[1:])))
+        return [len(tokenizer.encode_prompt(Prompt(assemble(layout, FRAME.head)[0], *FRAME[1:])))]
 
-    layout, tokens = fit(lay, count, budget)
+    layout, (tokens,) = fit(lay, count, budget)
     assert 0 <= budget - tokens <= 128
     context, spans = assemble(layout, FRAME.head)
-    assert [context[span["start"] : span["end"]] for span in spans] == [
+    assert [context[span["start"] : span["end"]] for span in spans[0]] == [
         needle.text for needle in haystack.needles
     ]
 

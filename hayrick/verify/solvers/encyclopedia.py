@@ -7,6 +7,8 @@ titled with the subject, and in any sentence elsewhere that names the subject in
 import re
 from collections.abc import Iterator
 
+from hayrick.verify.solvers.scanning import once_per_context
+
 _NAME = r"((?:[A-Z][a-z]+ )*[A-Z][a-z]+)"
 
 # What articles say. `@` stands for the value.
@@ -65,6 +67,7 @@ _STATEMENTS = _compile(_STATEMENT_WORDING, _NAME)
 _QUESTIONS = _compile(_QUESTION_WORDING, r"([A-Za-z ]+)", after=r"\?")
 _BRIDGES = _compile(_BRIDGE_WORDING, r"(.+)")
 _HEADING = re.compile(r"Document [0-9]+:\n")
+_lowered = once_per_context(str.lower)
 
 
 def solve_encyclopedia(context: str, question: str) -> list[str]:
@@ -91,7 +94,7 @@ def other_forms(context: str, question: str, answer: str) -> list[str]:
     if fact == "river":
         return [f"River {answer}"]
     is_first = fact in _FIRM_FACTS or words[-1] in _TOWN_SUFFIXES
-    short, text = words[0] if is_first else words[-1], context.lower()
+    short, text = words[0] if is_first else words[-1], _lowered(context)
     return [short] if short != answer and text.count(short.lower()) == text.count(answer.lower()) else []
 
 

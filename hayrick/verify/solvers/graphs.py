@@ -7,6 +7,7 @@ import numpy as np
 
 from hayrick.solving import nodes_at_distance
 from hayrick.verify.solvers.base import Args, Place, Prompt, Solution, UnsoundError, whole_number
+from hayrick.verify.solvers.scanning import once_per_context
 
 _NODE = re.compile(r"\b[a-z]{3}-[0-9]{3}\b")
 _EDGE = re.compile(r"[a-z]{3}-[0-9]{3} *[-<>]")
@@ -19,13 +20,12 @@ _LINE, _NAME, _TARGET = len(_LOWEST), 7, 11
 class _Graph:
     """All that follows the first edge must be edges. Their lines are of one width, so they form a table."""
 
-    def __init__(self, prompt: Prompt) -> None:
-        first = _EDGE.search(prompt.context)
+    def __init__(self, context: str) -> None:
+        first = _EDGE.search(context)
         if first is None:
             raise UnsoundError("the context has no edges")
-        self._context, self._start = prompt.context, first.start()
-        self.words = f"{prompt.tail}\n{prompt.context[: self._start]}"
-        self._data = (prompt.context[self._start :] + "\n").encode("ascii", "replace")
+        self._context, self._start = context, first.start()
+        self._data = (context[self._start :] + "\n").encode("ascii", "replace")
         self._count = -(-len(self._data) // _LINE)
         found, lowest, highest = (
             np.frombuffer(data, np.uint8)
@@ -34,8 +34,12 @@ class _Graph:
         if (is_wrong := (found < lowest) | (found > highest)).any():
             raise UnsoundError(f"line {is_wrong.argmax() // _LINE + 1} of the graph is not an edge A -> B")
 
-    def asked(self) -> str:
-        if not (node := _NODE.search(self.words)):
+    def words(self, prompt: Prompt) -> str:
+        """The prompt without its edges."""
+        return f"{prompt.tail}\n{self._context[: self._start]}"
+
+    def asked(self, prompt: Prompt) -> str:
+        if not (node := _NODE.search(self.words(prompt))):
             raise UnsoundError("the prompt asks about no node")
         return node[0]
 
@@ -58,22 +62,25 @@ class _Graph:
         return ends
 
 
+_graph_of = once_per_context(_Graph)
+
+
 def solve_parents(prompt: Prompt, args: Args) -> Solution:
-    graph = _Graph(prompt)
-    parents, read = nodes_at_distance(graph.asked(), 1, partial(graph.step, forwards=False))
+    graph = _graph_of(prompt.context)
+    parents, read = nodes_at_distance(graph.asked(prompt), 1, partial(graph.step, forwards=False))
     if not parents:
-        raise UnsoundError(f"{graph.asked()} has no parents")
+        raise UnsoundError(f"{graph.asked(prompt)} has no parents")
     return Solution(parents, read, ordered=False)
 
 
 def solve_bfs(prompt: Prompt, args: Args) -> Solution:
-    graph = _Graph(prompt)
+    graph = _graph_of(prompt.context)
     # A user's wording may state it in another way.
-    stated = _DISTANCE.search(graph.words)
+    stated = _DISTANCE.search(graph.words(prompt))
     distance = int(stated[1]) if stated else whole_number(args, "distance", 1)
-    nodes, read = nodes_at_distance(graph.asked(), distance, partial(graph.step, forwards=True))
+    nodes, read = nodes_at_distance(graph.asked(prompt), distance, partial(graph.step, forwards=True))
     if not nodes:
-        raise UnsoundError(f"no node is at distance {distance} from {graph.asked()}")
+        raise UnsoundError(f"no node is at distance {distance} from {graph.asked(prompt)}")
     return Solution(nodes, read, ordered=False)
 
 

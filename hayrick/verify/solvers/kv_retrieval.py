@@ -5,11 +5,11 @@ import re
 from collections import Counter
 
 from hayrick.verify.solvers.base import UUID, Args, Place, Prompt, Solution, UnsoundError
+from hayrick.verify.solvers.scanning import once_per_context
 
 
 def solve_kv_retrieval(prompt: Prompt, args: Args) -> Solution:
-    start = max(prompt.context.rfind("{"), 0)
-    values = _read_object(prompt.context[start:])
+    start, values = _read_object(prompt.context)
     named = re.findall(UUID, prompt.tail) + re.findall(UUID, prompt.context[:start])
     key = next((key for key in named if key in values), None)
     if key is None:
@@ -22,14 +22,17 @@ def solve_kv_retrieval(prompt: Prompt, args: Args) -> Solution:
     return Solution([value], [Place(pair.start, pair.end + len(f'"{value}"'))])
 
 
-def _read_object(text: str) -> dict[str, str]:
+@once_per_context
+def _read_object(context: str) -> tuple[int, dict[str, str]]:
+    """Where the object starts, and its pairs."""
+    start = max(context.rfind("{"), 0)
     try:
-        values = json.loads(text, object_pairs_hook=_without_duplicates)
+        values = json.loads(context[start:], object_pairs_hook=_without_duplicates)
     except (ValueError, RecursionError) as error:
         raise UnsoundError(f"the context does not end in a JSON object ({error})") from None
     if not isinstance(values, dict) or not all(isinstance(value, str) for value in values.values()):
         raise UnsoundError("the context does not end in a JSON object of strings")
-    return values
+    return start, values
 
 
 def _without_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:

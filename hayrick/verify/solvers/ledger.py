@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from hayrick.verify.solvers.base import Args, Place, Prompt, Solution, UnsoundError, whole_number
-from hayrick.verify.solvers.scanning import is_all, occurrences
+from hayrick.verify.solvers.scanning import is_all, occurrences, once_per_context
 
 _MONTH, _USER = "[A-Z][a-z]+ [0-9]{4}", "[a-z]+-[a-z]+"
 _RECORD = re.compile(
@@ -74,7 +74,7 @@ def _meeting(context: str, condition: Mapping[str, str]) -> list[tuple[dict[str,
     """The records that meet the condition. There is at least one."""
     met = []
     for match in _records_naming(
-        context, [condition[field] for field in ("user", "month") if field in condition]
+        context, [condition[field] for field in ("month", "user") if field in condition]
     ):
         record = {"user": match["user"], "month": match["month"], "kind": _kind(match["sentence"])}
         if condition.items() <= record.items():
@@ -85,18 +85,24 @@ def _meeting(context: str, condition: Mapping[str, str]) -> list[tuple[dict[str,
 
 
 def _records_naming(context: str, names: list[str]) -> Iterator[re.Match[str]]:
-    """Every line is held to the format, so that none can count for a reader and not here."""
+    first = _ledger_start(context)
+    # Every record holds a bar. A month and a user stand on either side of one.
+    places = (place for place in occurrences(context, " | ".join(names) or "|") if place >= first)
+    for start in dict.fromkeys(max(context.rfind("\n", 0, place) + 1, first) for place in places):
+        if match := _RECORD.match(context, start):
+            yield match
+
+
+@once_per_context
+def _ledger_start(context: str) -> int:
+    """Where the records begin. All lines must have their form, so that none counts for a reader alone."""
     if not (first := _RECORD.search(context)):
         raise UnsoundError("the context has no ledger")
     ledger = context[first.start() :]
     if not is_all(f"{ledger}\n", f"(?:{_RECORD.pattern}\n)+"):
         line = next(line for line in ledger.split("\n") if not _RECORD.fullmatch(line))
         raise UnsoundError(f"the line {line[:80]!r} is not a record")
-    # Every record holds a bar.
-    places = occurrences(ledger, names[0] if names else "|")
-    for start in dict.fromkeys(first.start() + ledger.rfind("\n", 0, place) + 1 for place in places):
-        if (match := _RECORD.match(context, start)) and all(name in match[0] for name in names):
-            yield match
+    return first.start()
 
 
 def _kind(sentence: str) -> str:

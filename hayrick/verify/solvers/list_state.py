@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from hayrick.verify.solvers.base import Args, Place, Prompt, Solution, UnsoundError
-from hayrick.verify.solvers.scanning import is_all
+from hayrick.verify.solvers.scanning import is_all, once_per_context
 
 _NAME, _NUMBER = r"[a-z]+_[0-9]+", r"[0-9]{1,9}"
 _DEFINITION = rf" = \[{_NUMBER}(?:, {_NUMBER})*\]"
@@ -16,19 +16,13 @@ _Call = tuple[str, list[int]]
 
 
 def solve_list_state(prompt: Prompt, args: Args) -> Solution:
-    context = prompt.context
-    first = re.search(_STATEMENT, context)
-    if first is None:
-        raise UnsoundError("the context has no statements")
-    # With nothing but these statements, no list can change under another's name.
-    if not is_all(context[first.start() :], rf"{_STATEMENT}(?:\n{_STATEMENT})*"):
-        raise UnsoundError("the program has a line that neither creates a list nor calls one of its methods")
-    asked = re.search(rf"\b{_NAME}\b", f"{prompt.tail}\n{context[: first.start()]}")
+    context, start = prompt.context, _program_start(prompt.context)
+    asked = re.search(rf"\b{_NAME}\b", f"{prompt.tail}\n{context[:start]}")
     if asked is None:
         raise UnsoundError("the prompt asks about no list")
 
     name = asked[0]
-    lines = list(re.compile(rf"{name}(?<![a-z]{name})(?: =|\.(\w+))(.*)").finditer(context, first.start()))
+    lines = list(re.compile(rf"{name}(?<![a-z]{name})(?: =|\.(\w+))(.*)").finditer(context, start))
     if not lines or [line for line in lines if not line[1]] != lines[:1]:
         raise UnsoundError(f"{name} is not created once, before it is used")
     (_, items), *calls = [(line[1], list(map(int, re.findall(_NUMBER, line[2])))) for line in lines]
@@ -40,6 +34,17 @@ def solve_list_state(prompt: Prompt, args: Args) -> Solution:
             raise UnsoundError(f"the answer is the same without {line[0]}")
         _apply(items, *calls[index])
     return Solution([str(result)], [Place(*line.span()) for line in lines])
+
+
+@once_per_context
+def _program_start(context: str) -> int:
+    first = re.search(_STATEMENT, context)
+    if first is None:
+        raise UnsoundError("the context has no statements")
+    # With nothing but these statements, no list can change under another's name.
+    if not is_all(context[first.start() :], rf"{_STATEMENT}(?:\n{_STATEMENT})*"):
+        raise UnsoundError("the program has a line that neither creates a list nor calls one of its methods")
+    return first.start()
 
 
 def _result(items: list[int], calls: Sequence[_Call]) -> list[int] | None:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from hayrick.verify.solvers.base import Args, Place, Prompt, Solution, UnsoundError
 from hayrick.verify.solvers.encyclopedia import other_forms, solve_encyclopedia
+from hayrick.verify.solvers.scanning import once_per_context
 
 _FAMILY = "qa"
 # People wrote these sets' questions, so only their documents can be checked.
@@ -34,8 +34,7 @@ def solve_qa(prompt: Prompt, args: Args) -> Solution:
     return Solution(candidates, gold=None, variants=other_forms(prompt.context, prompt.tail, candidates[0]))
 
 
-# Two checks ask this of each row in turn.
-@lru_cache(maxsize=1)
+@once_per_context
 def split_documents(context: str) -> Sequence[Place]:
     """Each document's text, without its heading. A heading out of sequence is part of a document."""
     if FIRST_HEADING not in context:

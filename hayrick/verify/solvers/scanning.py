@@ -4,12 +4,15 @@ Arrow's kernels serve here rather than polars', which starts threads and hangs a
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from functools import wraps
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 Codes = NDArray[np.uint8]
 Offsets = NDArray[np.intp]
 
@@ -22,6 +25,19 @@ class Integers(NamedTuple):
     ends: Offsets
     # Of a longer number, only its last MOST_DIGITS digits.
     values: NDArray[np.int64]
+
+
+def once_per_context(read: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Keep the latest result, for the rows that share a context. `lru_cache` would hash each long text."""
+    latest: list[tuple[object, Result]] = []
+
+    @wraps(read)
+    def remembered(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        if not (latest and latest[0][0] == (args, kwargs)):
+            latest[:] = [((args, kwargs), read(*args, **kwargs))]
+        return latest[0][1]
+
+    return remembered
 
 
 def occurrences(text: str, part: str) -> Iterator[int]:

@@ -5,6 +5,7 @@ from collections import Counter
 
 from hayrick.solving import numbered_reply
 from hayrick.verify.solvers.base import Args, Place, Prompt, Solution, UnsoundError, whole_number
+from hayrick.verify.solvers.scanning import once_per_context
 
 _USER, _ASSISTANT = "User: ", "\n\nAssistant: "
 _TURN = re.compile(f"{_USER}.*{_ASSISTANT}.*")
@@ -17,6 +18,19 @@ _CODE = re.compile(r"\b[^\W_aeiouyAEIOUY]{10}\b")
 def solve_turn_recall(prompt: Prompt, args: Args) -> Solution:
     request, number, code = (_asked(prompt, pattern) for pattern in (_REQUEST, _NUMBER, _CODE))
     context, replies = prompt.context, whole_number(args, "replies", 8)
+    start = _transcript_start(context, replies)
+    turns = list(re.compile(f"{re.escape(_USER + request[0])}{_ASSISTANT}(.+)").finditer(context, start))
+    if len(turns) != replies:
+        raise UnsoundError(f"the request {request[0]!r} is made {len(turns)} times, not {replies}")
+    if len({turn[1] for turn in turns}) != replies:
+        raise UnsoundError(f"the request does not have {replies} different replies")
+    reply = numbered_reply([turn[1] for turn in turns], int(number[1]))
+    return Solution([f"{code[0]} {reply}"], [Place(*turn.span()) for turn in turns])
+
+
+@once_per_context
+def _transcript_start(context: str, replies: int) -> int:
+    """Where the transcript begins, once every request is found to have so many replies."""
     start = context.find(f"{_USER}Write ")
     if start < 0:
         raise UnsoundError("the context has no transcript")
@@ -28,17 +42,12 @@ def solve_turn_recall(prompt: Prompt, args: Args) -> Solution:
     )
     if len(requests) != len(answers) or not takes_turns:
         raise UnsoundError("the user and the assistant do not take turns")
-    for one in (_USER + request[0], *counts):
-        if counts[one] != replies:
+    for request, count in counts.items():
+        if count != replies:
             raise UnsoundError(
-                f"the request {one.removeprefix(_USER)!r} is made {counts[one]} times, not {replies}"
+                f"the request {request.removeprefix(_USER)!r} is made {count} times, not {replies}"
             )
-
-    turns = list(re.compile(f"{re.escape(_USER + request[0])}{_ASSISTANT}(.+)").finditer(context, start))
-    if len({turn[1] for turn in turns}) != replies:
-        raise UnsoundError(f"the request does not have {replies} different replies")
-    reply = numbered_reply([turn[1] for turn in turns], int(number[1]))
-    return Solution([f"{code[0]} {reply}"], [Place(*turn.span()) for turn in turns])
+    return start
 
 
 def _asked(prompt: Prompt, pattern: re.Pattern[str]) -> re.Match[str]:
