@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from hayrick.haystacks.corpus import Corpus, Essay
-from hayrick.haystacks.fields import FIELDS, FieldType, Role, first_apart, fresh_values, with_uuid_tails
+from hayrick.haystacks.fields import FIELDS, FieldType, Role, first_apart, fresh_values, with_uuid_halves
 from hayrick.haystacks.layout import Haystack, Needle
 from hayrick.haystacks.lines import Noise
 from hayrick.haystacks.prose import Prose
@@ -78,7 +78,7 @@ class Draw:
         self, field: FieldType, count: int, taken: Sequence[str] = (), *, like: Role | None = None
     ) -> list[str]:
         """Keys or values that overlap no other. Among filler lines, draw them `like` the lines' own."""
-        taken = [*taken, *with_uuid_tails(self.taken)]
+        taken = [*taken, *with_uuid_halves(self.taken)]
         if like is None:
             return fresh_values(field, self.rng, count, taken)
         # Rows take turns, so that they seldom share an answer.

@@ -192,9 +192,9 @@ def overlaps(value: str, others: Collection[str]) -> bool:
     return any(value in other or other in value for other in others)
 
 
-def with_uuid_tails(values: Collection[str]) -> list[str]:
-    """The values, and the second part of each UUID. No two filler lines share one, so no two needles may."""
-    return [*values, *(value[UuidField.cuts[1]] for value in values if len(value) == _UUID_WIDTH)]
+def with_uuid_halves(values: Collection[str]) -> list[str]:
+    """The values, and both halves of each UUID. No two filler lines share a half, so no two needles may."""
+    return [*values, *(value[cut] for value in values if len(value) == _UUID_WIDTH for cut in UuidField.cuts)]
 
 
 def fresh_values(field: FieldType, rng: Rng, count: int, taken: Collection[str] = ()) -> list[str]:

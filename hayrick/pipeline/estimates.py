@@ -12,6 +12,8 @@ from hayrick.schemas.errors import InputError
 # Parquet bytes for each raw byte of an import, and for each row's small columns.
 _IMPORT_DISK_RATE = 0.5
 _ROW_BYTES = 200
+# A shared context is stored once in each row group, which holds about this many tokens when it is read.
+_ROW_GROUP_TOKENS = 20 << 20
 # For generated prose: the least pool, and what a row takes of its full size once the pool has been seen.
 _POOL_TOKENS, _LEAST_SHARE, _NO_RECURRENCE_LENGTH = 80_000, 0.15, 600_000
 
@@ -41,7 +43,8 @@ def disk_needed(job: ShardJob) -> int:
     if isinstance(job.recipe, ImportRecipe):
         return int(job.recipe.source.size * _IMPORT_DISK_RATE)
     rows, length = len(job.indices), job.recipe.length
-    contexts = -(-rows // (job.recipe.task.questions_per_context or 1))
+    copies = min(job.recipe.task.questions_per_context or 1, max(_ROW_GROUP_TOKENS // length, 1))
+    contexts = -(-rows // copies)
     if ENCYCLOPEDIA not in job.recipe.task.word_lists:
         return int(contexts * length * job.recipe.haystack.disk_rate + rows * _ROW_BYTES)
     # Once the first rows have shown the pool's articles, the writer finds them again, unless rows are long.

@@ -94,10 +94,10 @@ def test_a_task_that_sharing_would_change_is_built_as_before(definition):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("task", SHARING)
-def test_the_advised_length_and_number_are_the_limits(task, tmp_path):
+def test_the_advised_length_is_the_least(task, tmp_path):
     with pytest.raises(hayrick.InputError, match="too short") as refusal:
-        shared(task, 1600 if TASKS[task].benchmark == "frontier" else 700, 24, 24)
-    advice = re.search(r"at (\d+) or more, or (?:pass \S+ (\d+))?", str(refusal.value))
+        shared(task, 1600 if TASKS[task].benchmark == "frontier" else 500, 24, 24)
+    advice = re.search(r"at (\d+) or more", str(refusal.value))
     build(tmp_path, task, int(advice[1]), 24, 24)
     assert hayrick.verify_dataset(tmp_path, workers=1).failures == []
     with pytest.raises(hayrick.InputError, match="too short"):
