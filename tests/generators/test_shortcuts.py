@@ -41,6 +41,15 @@ def test_blind_baselines_stay_near_chance(task):
     assert task not in ALLOWED or TASKS[task].known_shortcut()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "task", ["kv_retrieval", "qa_onehop", "graph_parents", "turn_recall", "list_state", "ledger_count"]
+)
+def test_shared_contexts_open_no_shortcut(task):
+    rows = list(hayrick.iter_rows(task, "5k", ROWS, tokenizer=LLAMA3, questions_per_context=3))
+    assert excess(rows, task) == set()
+
+
 def test_the_baselines_find_planted_shortcuts():
     rows = rows_of("niah_multikey_2")
 
