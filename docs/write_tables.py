@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hayrick.api.catalogue import list_tasks
-from hayrick.generators.registry import TASKS, families
+from hayrick.generators.registry import TASKS, families, imported_tasks
 from hayrick.schemas.row import COLUMNS
 
 PAGES = [Path(__file__).with_name(name) for name in ("tasks.md", "schema.md", "plugins.md")]
@@ -32,6 +32,9 @@ def _table_named(name: str) -> str:
         return _table(["Column", "Type", "Meaning"], lines)
     if name == "families":
         return _table(["Family", "Parameters", "Placeholders in its wording"], map(_family_line, families()))
+    if name == "imports":
+        lines = ([f"`{key}`", task.description, f"`{task.metric}`"] for key, task in imported_tasks().items())
+        return _table(["Task", "What it asks", "Metric"], lines)
     tasks = [task for task in list_tasks() if task.suite == name]
     lines = ([f"`{task.name}`", f"`{task.family}`", task.description, f"`{task.metric}`"] for task in tasks)
     return _table(["Task", "Family", "What it asks", "Metric"], lines)

@@ -199,16 +199,18 @@ def _add_benchmark(
     for task in tasks:
         names = records[task.key].imported_files
         found = [paths[name] for name in names if name in paths]
+        # Files with the pin's hashes need no look before the build, and the task knows their unpacked size.
+        unseen = [] if origin != LOCAL and pin and pin.files else found
         files = RawFile(
             task,
             records[task.key],
             found,
             " ".join(hashes[name] for name in names if name in hashes),
-            sum(path.stat().st_size for path in found) or task.megabytes * 10**6,
+            sum(path.stat().st_size for path in unseen) or task.megabytes * 10**6,
             is_download=origin != LOCAL,
         )
         # A wrong kind of file shows in its first row, which is worth knowing before other tasks are built.
-        if not found or next(read_items(files), None):
+        if not unseen or next(read_items(files), None):
             plan.tasks[task.key] = files
             plan.sources[benchmark] = SourceRecord(
                 origin=origin,
