@@ -5,9 +5,8 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from hayrick.haystacks.encyclopedia.grammar import Topic
+from hayrick.haystacks.encyclopedia.grammar import OUTLINES, Kind, Topic
 from hayrick.haystacks.encyclopedia.slots import Filler, filler
-from hayrick.haystacks.encyclopedia.subjects import OUTLINES, Kind
 
 _SLOT = re.compile(r"\{(\w+)\}")
 _CHOICE = re.compile(r"\[(.*?)\]")

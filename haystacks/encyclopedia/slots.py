@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from math import floor
 from operator import attrgetter
 
-from hayrick.haystacks.encyclopedia.common_words import COMMON_WORDS
-from hayrick.haystacks.encyclopedia.subjects import LINKS, OUTLINES, Inventor, Subject
+from hayrick.haystacks.encyclopedia.grammar import COMMON_WORDS, OUTLINES
+from hayrick.haystacks.encyclopedia.subjects import LINKS, Inventor, Subject
 
 _LIST = "_list"
 # Seven digits, like a needle's value, are the commonest.

@@ -3,39 +3,20 @@
 from collections.abc import Callable, Sequence
 from math import floor
 from random import Random
-from typing import Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
-from hayrick.haystacks.encyclopedia.common_words import COMMON_WORDS
-from hayrick.haystacks.encyclopedia.firms import FIRMS
-from hayrick.haystacks.encyclopedia.grammar import Outline
+from hayrick.haystacks.encyclopedia.grammar import COMMON_WORDS, OUTLINES, TITLES, Kind
 from hayrick.haystacks.encyclopedia.names import Mint, given_names
-from hayrick.haystacks.encyclopedia.people import PEOPLE
-from hayrick.haystacks.encyclopedia.towns import TOWNS
-from hayrick.haystacks.encyclopedia.works import TITLES, WORKS
 from hayrick.haystacks.screening import is_clean
 
 T = TypeVar("T")
-Kind = Literal["person", "firm", "town", "work"]
 
-OUTLINES: dict[Kind, Outline] = {"person": PEOPLE, "firm": FIRMS, "town": TOWNS, "work": WORKS}
 FACTS = {
     kind: [topic.fact for section in outline.sections for topic in section if topic.fact]
     for kind, outline in OUTLINES.items()
 }
 _MOST_TRIES = 1000
 _FIELD_NAMES = {kind: tuple(outline.fields) for kind, outline in OUTLINES.items()}
-_QUALIFIED_TOWNS = (
-    "Upper {}",
-    "Lower {}",
-    "Great {}",
-    "Little {}",
-    "New {}",
-    "Old {}",
-    "{} Cross",
-    "{} Green",
-    "{} Market",
-    "{} Junction",
-)
 
 
 class Subject(NamedTuple):
@@ -60,11 +41,11 @@ class Inventor:
         return options[floor(self.random() * len(options))]
 
     def between(self, low: int, high: int) -> int:
-        """Both ends included."""
+        """Draw a whole number from `low` to `high`, both included."""
         return low + floor(self.random() * (high - low + 1))
 
     def screened(self, make: Callable[[], str]) -> str:
-        """Made again until the screen finds nothing in it, across its spaces too."""
+        """Call `make` until it gives a text that passes the word screen, across its spaces too."""
         for _ in range(_MOST_TRIES):
             text = make()
             if is_clean(text.replace(" ", "")):
@@ -75,7 +56,7 @@ class Inventor:
         return self.screened(lambda: f"{self.pick(self._given_names[female])} {family}")
 
     def firm_name(self, field: str, word: str) -> str:
-        return self.screened(lambda: f"{word} {self.pick(FIRMS.fields[field]['style'])}")
+        return self.screened(lambda: f"{word} {self.pick(OUTLINES['firm'].fields[field]['style'])}")
 
     def subject(self, kind: Kind, word: str) -> Subject:
         """A new subject, named with `word` or, if that is empty, with a fresh coinage."""
@@ -109,14 +90,12 @@ class Inventor:
 
     def town(self, word: str) -> Subject:
         word = word or self.mint.place()
-        title = (
-            self.screened(lambda: self.pick(_QUALIFIED_TOWNS).format(word)) if self.random() < 0.4 else word
-        )
+        title = self.screened(lambda: self.pick(TITLES["town"]).format(word)) if self.random() < 0.4 else word
         return Subject("town", title, word, self.pick(_FIELD_NAMES["town"]), self.between(1830, 1870))
 
     def _work(self, field: str, word: str) -> Subject:
         title = self.screened(
-            lambda: self.pick(TITLES).format(
+            lambda: self.pick(TITLES["work"]).format(
                 family=word,
                 given=self.pick(self.pick(self._given_names)),
                 epithet=self.pick(COMMON_WORDS["epithet"]),

@@ -10,7 +10,8 @@ import tiktoken
 from wonderwords import is_profanity
 
 from hayrick.haystacks.encyclopedia import MAX_VOLUMES, volume
-from hayrick.haystacks.encyclopedia.subjects import LINKS, OUTLINES
+from hayrick.haystacks.encyclopedia.grammar import OUTLINES
+from hayrick.haystacks.encyclopedia.subjects import LINKS
 from hayrick.haystacks.words import plain_words
 
 COINED_SLOTS = {"title", "name", "person", "family", "town"}

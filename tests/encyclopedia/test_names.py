@@ -5,8 +5,8 @@ from statistics import mean, stdev
 import pytest
 
 from hayrick.haystacks.encyclopedia import MAX_VOLUMES, word_lists
+from hayrick.haystacks.encyclopedia.grammar import OUTLINES
 from hayrick.haystacks.encyclopedia.names import Mint, heads, tails
-from hayrick.haystacks.encyclopedia.subjects import OUTLINES
 from hayrick.haystacks.prose import articles_of
 from hayrick.haystacks.screening import is_clean, only_clean
 
