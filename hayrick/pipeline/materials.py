@@ -1,15 +1,18 @@
 """Reading the corpus and QA sets that generated tasks draw on, once in each process."""
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hayrick.generators.puzzle import Materials
 from hayrick.haystacks.corpus import Corpus
 from hayrick.schemas.documents import QaSet
-from hayrick.schemas.manifest import LOCAL, Manifest, SourceRecord, digest
+from hayrick.schemas.manifest import LOCAL, Manifest, SourceRecord, TaskRecord, digest
 from hayrick.sources.languages import language_of
 from hayrick.system.seen_paths import recall, remember
+
+log = logging.getLogger(__name__)
 
 TEXT_SOURCES = ("essays", "squad", "hotpotqa")
 
@@ -42,6 +45,27 @@ class SourceFiles:
             return "en"
         content = _read[name][1]
         return language_of(name, content.sentences if isinstance(content, Corpus) else content.documents)
+
+
+def warn_of_turn_tokens(names: Iterable[str], tasks: Iterable[TaskRecord], tokens: Sequence[str]) -> None:
+    """Warn of sources, already read, and wordings that spell one of a chat template's own `tokens`."""
+    if not tokens:
+        return
+    texts = {f"The wording of {task.task}": task.wording.template for task in tasks}
+    for name in names:
+        content = _read[name][1]
+        if isinstance(content, Corpus):
+            texts[f"The source {name}"] = "".join(content.sentences)
+        else:
+            questions = (question.text for question in content.questions)
+            texts[f"The source {name}"] = "\n".join([*content.documents, *questions])
+    for where, text in texts.items():
+        if spelled := [token for token in tokens if token in text]:
+            log.warning(
+                "%s spells %s, which the chat template writes to mark turns. A model will read it as that "
+                "mark, in the middle of the prompt. Remove it from the text.",
+                *(where, " and ".join(spelled)),
+            )
 
 
 def read_source(name: str, path: Path | None, pinned: SourceRecord | None = None) -> SourceRecord:

@@ -16,6 +16,7 @@ from hayrick.pipeline.materials import (
     SourceFiles,
     read_source,
     remember_sources,
+    warn_of_turn_tokens,
 )
 from hayrick.pipeline.recipes import GeneratedRecipe, ImportRecipe, Recipe
 from hayrick.schemas.errors import InputError, unknown_name
@@ -89,6 +90,7 @@ class BuildPlan:
             if name in used
         }
         self.sources |= texts
+        warn_of_turn_tokens(texts, (task for task, _, _ in configs), self.tokenizer.turn_tokens)
         files = SourceFiles(self.paths, texts)
         recipes, detect = [], cache(files.language)
         for task, length, rows in configs:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.manifest import SourceRecord
-from hayrick.sources.folders import format_suffix, source_files
+from hayrick.sources.folders import format_suffix, short_list, source_files
 from hayrick.sources.provenance import HubSource
 from hayrick.sources.records import JSON_SUFFIXES, RECORD_SUFFIXES, is_parquet, place, read_records
 from hayrick.sources.text import MAX_TEXT, MEBI, past_limit, read_text
@@ -26,10 +26,16 @@ ESSAYS = HubSource(
 
 _SUFFIXES = (".txt", ".md", ".markdown", *JSON_SUFFIXES, ".parquet")
 _STARTS_AS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+# The lines that frame a book of Project Gutenberg's, old or new. A mere mention of it is not one.
+_GUTENBERG_FRAME = re.compile(
+    r"Project Gutenberg(?:'s|™|-tm)? (?:E-?book|E-?text|Licen[cs]e|Literary Archive)\b"
+    r"|End of Project Gutenberg's",
+    re.IGNORECASE,
+)
 
 
 def load_essays(local: Path | None, pinned: SourceRecord | None = None) -> tuple[str, SourceRecord]:
-    """The corpus as one string with single spaces. `pinned` holds it to an earlier build's record."""
+    """Return the corpus as one string with single spaces. Its files must match the hashes in `pinned`."""
     if local is None:
         path, record = ESSAYS.download(pinned)
         return _read_corpus(path, [path])[0], record
@@ -47,9 +53,10 @@ def _corpus_files(root: Path) -> list[Path]:
 
 
 def _read_corpus(root: Path, files: list[Path]) -> tuple[str, list[Path]]:
-    """The text, and the files that gave any."""
+    """Return the text of these files, and those of them that were not empty."""
     pieces, size = [], 0
     used: dict[Path, None] = {}
+    with_boilerplate: dict[Path, None] = {}
     for file in files:
         for text in _texts(file):
             size += len(text)
@@ -58,12 +65,21 @@ def _read_corpus(root: Path, files: list[Path]) -> tuple[str, list[Path]]:
             if collapsed := _collapse(text):
                 pieces.append(collapsed)
                 used[file] = None
+                if "gutenberg" in collapsed.lower() and _GUTENBERG_FRAME.search(collapsed):
+                    with_boilerplate[file] = None
     if not pieces:
         raise InputError(f"The corpus {root} holds no text. Name one that does with --source essays=PATH.")
+    if with_boilerplate:
+        log.warning(
+            "Project Gutenberg's header or licence is in %s, and will be in the rows. Cut all up to and "
+            "including the line `*** START OF ...`, and all from the line `*** END OF ...` on.",
+            short_list([str(file) for file in with_boilerplate]),
+        )
     return " ".join(pieces), list(used)
 
 
 def _texts(file: Path) -> Iterator[str]:
+    """Yield a text file whole, or the `text` field of each record in a file of records."""
     if format_suffix(file) not in RECORD_SUFFIXES and not is_parquet(file):
         text = read_text(file)
         if not _STARTS_AS_JSON.match(text):
@@ -85,7 +101,7 @@ def _texts(file: Path) -> Iterator[str]:
 
 
 def _collapse(text: str) -> str:
-    """White space as single spaces. Goes by slices, as a list of all words is ten times the text's size."""
+    """Make all white space single spaces, a slice at a time: a list of every word is ten times the text."""
     # A byte-order mark is left inside where files were joined, and Ctrl-Z at the end by DOS tools.
     text = text.replace("\ufeff", "").replace("\x1a", "")
     space = re.compile(r"\s|\Z")

@@ -22,7 +22,7 @@ _parser.field_size_limit(MAX_TEXT)
 
 
 def csv_records(path: Path, chunks: Iterator[str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each row under the header's names, with the line it starts on. Every value is text."""
+    """Yield each row's first line number, and its cells as text under the header's names."""
     rows = _csv_rows(path, _lines(path, chunks))
     header_line, header = next(rows, (0, []))
     names = [name.strip() for name in header]
@@ -40,7 +40,7 @@ def csv_records(path: Path, chunks: Iterator[str]) -> Iterator[tuple[int, dict[s
 
 
 def _csv_rows(path: Path, lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not blank."""
+    """Yield the rows that are not blank, split at the delimiter that the first row has most of."""
     filled = ((index, line) for index, line in enumerate(lines) if line.strip())
     skipped, first = next(filled, (0, ""))
     if named := _DELIMITER_LINE.fullmatch(first):
@@ -62,7 +62,7 @@ def _csv_rows(path: Path, lines: Iterator[str]) -> Iterator[tuple[int, list[str]
 
 
 def _lines(path: Path, chunks: Iterator[str]) -> Iterator[str]:
-    """Lines with their ends. Unlike `str.splitlines`, this leaves U+2028 and its kin inside a line."""
+    """Yield lines with their newlines. Unlike `str.splitlines`, this does not split at U+2028."""
     number, rest = 1, ""
     for chunk in chunks:
         *lines, rest = (rest + chunk).split("\n")

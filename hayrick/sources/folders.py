@@ -4,14 +4,14 @@ import logging
 import os
 import stat
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from hayrick.schemas.errors import InputError
 
 log = logging.getLogger(__name__)
 
-# Hidden on the systems that make them, though no dot says so.
+# Files and folders that operating systems hide, though their names start with no dot.
 _SYSTEM_NAMES = {"__macosx", "__pycache__", "desktop.ini", "thumbs.db", "icon\r"}
 _NAMES_SHOWN = 5
 
@@ -28,7 +28,7 @@ def relative_name(file: Path, root: Path) -> str:
 
 
 def is_folder(path: Path) -> bool:
-    """True for a folder, False for a plain file. A pipe will not do, as sources are read twice."""
+    """True for a folder, False for a plain file. A pipe is refused, since sources are read twice."""
     try:
         mode = path.stat().st_mode
     except FileNotFoundError:
@@ -42,7 +42,7 @@ def is_folder(path: Path) -> bool:
 
 
 def visible_files(root: Path) -> list[Path]:
-    """`root` itself if it is a file, or else the files at any depth under it that are not hidden."""
+    """List the files at any depth under `root` that are not hidden, or `root` itself if it is a file."""
     if not is_folder(root):
         return [root]
     try:
@@ -54,7 +54,7 @@ def visible_files(root: Path) -> list[Path]:
 
 
 def source_files(root: Path, suffixes: Collection[str]) -> list[Path]:
-    """A named file, whatever its extension, or a folder's files of these formats. Others get a warning."""
+    """List a folder's files of these formats, and warn of its others. A named file may have any extension."""
     files = visible_files(root)
     chosen = [
         file for file in files if file == root or (format_suffix(file) in suffixes and not is_folder(file))
@@ -62,10 +62,14 @@ def source_files(root: Path, suffixes: Collection[str]) -> list[Path]:
     if not chosen:
         raise InputError(f"{root} holds no {', '.join(suffixes)} file. Name a folder that does, or a file.")
     if others := [relative_name(file, root) for file in sorted(set(files) - set(chosen))]:
-        more = f" and {len(others) - _NAMES_SHOWN} more" if len(others) > _NAMES_SHOWN else ""
-        shown = ", ".join(others[:_NAMES_SHOWN]) + more
-        log.warning("Passed over in %s, for not being %s: %s.", root, ", ".join(suffixes), shown)
+        log.warning("Passed over in %s, for not being %s: %s.", root, ", ".join(suffixes), short_list(others))
     return chosen
+
+
+def short_list(names: Sequence[str]) -> str:
+    """Join the first few names for a message, and count the rest."""
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more
 
 
 def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:

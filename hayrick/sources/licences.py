@@ -3,7 +3,7 @@
 from hayrick.schemas.errors import InputError, unknown_name
 from hayrick.schemas.manifest import LOCAL, SourceRecord
 
-# The Hub's ids for those that allow a changed copy to be passed on.
+# The Hub's ids of the licences that allow a changed copy to be passed on.
 FREE_LICENCES = (
     *("cc0-1.0", "pddl", "unlicense", "mit", "apache-2.0", "bsd-2-clause", "bsd-3-clause", "gfdl"),
     *("cc-by-2.0", "cc-by-2.5", "cc-by-3.0", "cc-by-4.0", "cc-by-sa-3.0", "cc-by-sa-4.0"),
@@ -20,6 +20,7 @@ FREE_LICENCES = (
 
 
 def with_licence(name: str, record: SourceRecord, licence: str) -> SourceRecord:
+    """Return the record of a user's source with the free licence that they declare for it."""
     if licence not in FREE_LICENCES:
         raise InputError(
             f"{unknown_name('free licence', licence, FREE_LICENCES)} "

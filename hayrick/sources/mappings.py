@@ -20,15 +20,15 @@ MAX_SETTINGS_TEXT = 256 * 1024
 # Values in a YAML file once its aliases are written out.
 MAX_YAML_VALUES = 100_000
 
-# Text pasted from a web page has them; as an indent or after a key they would change the structure.
+# Text pasted from a web page has no-break spaces, which as an indent or after a key change the structure.
 _NO_BREAK_SYNTAX = re.compile(r"^ *+(?:[a-z][\w-]*+ ?[:=]\xa0|\xa0[\xa0 ]*+[\w-]++:)", re.MULTILINE)
 _TOML_LINE = re.compile(r'\[[\w."-]+\]\s*(#.*)?$|[\w."-]+\s*=')
-# tomllib needs memory by the square of a dotted key's parts.
+# tomllib's memory grows with the square of the number of parts in a dotted key.
 _DEEP_TOML_KEY = re.compile(rf"^[ \t\[]*+(?:[\w\"' -]++\.){{{MAX_NESTING}}}[\w\"' .-]*+[=\]]", re.MULTILINE)
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
-    """The file's top-level mapping; empty for an empty file."""
+    """Return the file's top-level mapping, which is empty for an empty file."""
     text = read_text(path, limit=MAX_SETTINGS_TEXT).rstrip("\x1a")
     if pasted := _NO_BREAK_SYNTAX.search(text):
         number = text.count("\n", 0, pasted.start()) + 1
@@ -53,7 +53,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
 
 
 def known_fields(value: Any, known: Collection[str], kind: str) -> dict[str, Any]:
-    """A mapping's entries, with dashes in keys as underscores. Any key not `known` is an error."""
+    """Return a mapping with the dashes in its keys as underscores. A key that is not `known` is an error."""
     fields = underscored(value)
     for key in fields:
         if key not in known:
@@ -74,7 +74,7 @@ def underscored(value: Any) -> dict[str, Any]:
 
 
 def parse_wording(value: Any) -> Wording:
-    """`{template, answer_prefix}`, or a template alone."""
+    """Read a wording from a mapping of its fields, or from a template alone."""
     if isinstance(value, str):
         value = {"template": value}
     try:
@@ -99,7 +99,7 @@ def _parse(path: Path, text: str) -> Any:
 
 class _Loader(yaml.SafeLoader):
     def construct_document(self, node: yaml.Node) -> Any:
-        """Checks the nodes first: PyYAML keeps the last of two equal keys, and merges without a limit."""
+        """Refuse repeated keys and too many aliases. PyYAML would keep the last key, and expand them all."""
         nodes = [node]
         for parent in nodes:
             if isinstance(parent, yaml.SequenceNode):
@@ -118,7 +118,7 @@ class _Loader(yaml.SafeLoader):
 
 
 def _construct_int(loader: _Loader, node: yaml.ScalarNode) -> int | str:
-    """YAML 1.1 would read 010 as 8, and 1:30 as 90."""
+    """Read digits as a decimal number. YAML 1.1 would read 010 as 8, and 1:30 as 90."""
     if ":" in node.value:
         return str(node.value)
     return int(node.value) if re.fullmatch(r"[-+]?[0-9]+", node.value) else loader.construct_yaml_int(node)

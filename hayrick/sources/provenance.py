@@ -13,34 +13,34 @@ from hayrick.system.files import file_sha256
 class HubSource(NamedTuple):
     """A source that is one file of a Hub dataset."""
 
-    # As in `--source NAME=PATH`.
+    # The NAME of `--source NAME=PATH`.
     name: str
     repo: str
     filename: str
     licence: str
     redistributable: bool
-    # None where none is known beforehand.
+    # The commit and the file's hash. Either is None if it is not known before the download.
     revision: str | None = None
     sha256: str | None = None
     # BibTeX, for the dataset card.
     citation: str | None = None
 
     def download(self, pinned: SourceRecord | None) -> tuple[Path, SourceRecord]:
-        """`pinned` is data from a manifest: it gives a revision and a hash, never a place to look."""
+        """Fetch the file. A manifest's `pinned` record may choose its revision and hash, but not its repo."""
         if pinned and (pinned.origin != self.repo or self.filename not in pinned.files):
             raise InputError(
-                f"This dataset was built from {_names(pinned)}, which Hayrick does not download. "
+                f"This dataset was built from {_file_names(pinned)}, which Hayrick does not download. "
                 f"Pass the same again with --source {self.name}=PATH."
             )
-        revision, sha256 = self._pin(pinned)
+        revision, sha256 = self._revision_and_hash(pinned)
         found = hub_file(self.repo, self.filename, source=self.name, revision=revision, sha256=sha256)
         return found.path, self._record(found.revision, found.sha256)
 
     def local_record(self, root: Path, files: list[Path], pinned: SourceRecord | None) -> SourceRecord:
-        """The record of a user's files. A copy of the Hub's file counts as that file, licence and all."""
+        """Describe a user's files for the manifest. A copy of the Hub's file is recorded as that file."""
         record = SourceRecord(origin=LOCAL, files={relative_name(f, root): file_sha256(f) for f in files})
         hashes = list(record.files.values())
-        # Names may change; content and order may not.
+        # Files may have been renamed since the earlier build, but their content and order must be the same.
         if pinned and hashes != list(pinned.files.values()):
             raise InputError(
                 f"The input {self.name!r} differs from the one this dataset was built from: "
@@ -48,10 +48,10 @@ class HubSource(NamedTuple):
             )
         if pinned and pinned.origin != self.repo:
             return pinned.model_copy(update={"origin": LOCAL, "revision": None})
-        revision, sha256 = self._pin(pinned)
+        revision, sha256 = self._revision_and_hash(pinned)
         return self._record(revision, hashes[0]) if hashes == [sha256] else record
 
-    def _pin(self, pinned: SourceRecord | None) -> tuple[str | None, str | None]:
+    def _revision_and_hash(self, pinned: SourceRecord | None) -> tuple[str | None, str | None]:
         return (pinned.revision, pinned.files.get(self.filename)) if pinned else (self.revision, self.sha256)
 
     def _record(self, revision: str | None, sha256: str) -> SourceRecord:
@@ -64,7 +64,7 @@ class HubSource(NamedTuple):
         )
 
 
-def _names(record: SourceRecord) -> str:
+def _file_names(record: SourceRecord) -> str:
     first = next(iter(record.files), "")
     return repr(first) + (f" and {len(record.files) - 1} more files" if len(record.files) > 1 else "")
 

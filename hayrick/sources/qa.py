@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def load_qa(name: str, local: Path | None, pinned: SourceRecord | None = None) -> tuple[QaSet, SourceRecord]:
-    """The answerable questions of `squad` or `hotpotqa`. `pinned` holds them to an earlier build's record."""
+    """Read the answerable questions of `squad` or `hotpotqa`. The files must match the hashes in `pinned`."""
     if name not in DATASETS:
         raise unknown_name("QA dataset", name, DATASETS)
     dataset = DATASETS[name]
@@ -57,6 +57,7 @@ def _read_entries(dataset: QaDataset, file: Path) -> list[QaEntry]:
 
 
 def _assemble(name: str, root: Path, files: list[list[QaEntry]]) -> QaSet:
+    """Number the documents of all files, and give each answerable question its gold and related ones."""
     documents, indices = _distinct_documents(
         root, (text for entries in files for entry in entries for text in (*entry.gold, *entry.others))
     )
@@ -69,8 +70,8 @@ def _assemble(name: str, root: Path, files: list[list[QaEntry]]) -> QaSet:
             articles[entry.article].update(dict.fromkeys(indices[text] for text in entry.gold))
         for entry in filter(lambda entry: entry.answers and entry.question, entries):
             gold = tuple(dict.fromkeys(indices[text] for text in entry.gold))
-            near = articles[entry.article] or dict.fromkeys(indices[text] for text in entry.others)
-            related = tuple(index for index in near if index not in gold)
+            nearby = articles[entry.article] or dict.fromkeys(indices[text] for text in entry.others)
+            related = tuple(index for index in nearby if index not in gold)
             answers = tuple(dict.fromkeys(entry.answers))
             questions[Question(entry.id or str(position), entry.question, answers, gold, related)] = None
             position += 1
@@ -100,21 +101,21 @@ def _is_quoted(name: str, question: Question, documents: list[str]) -> bool:
 
 
 def _distinct_documents(root: Path, texts: Iterable[str]) -> tuple[list[str], dict[str, int]]:
-    """The documents, none inside another, and for every text the index of the document that holds it.
+    """Return documents of which none lies inside another, and for each text the index of its document.
 
     A distractor that held a gold document would put the gold in a prompt twice.
     """
-    spaced = {text: " ".join(text.split()) for text in dict.fromkeys(texts)}
+    normalized = {text: " ".join(text.split()) for text in dict.fromkeys(texts)}
     spellings: dict[str, str] = {}
-    for text, key in spaced.items():
+    for text, key in normalized.items():
         spellings.setdefault(key, text)
     keys = list(spellings)
-    hosts = {key: keys[host] for key, host in zip(keys, outermost(keys), strict=True)}
-    kept = {key: index for index, key in enumerate(key for key in keys if hosts[key] == key)}
-    if merged := len(spaced) - len(kept):
+    containers = {key: keys[container] for key, container in zip(keys, outermost(keys), strict=True)}
+    kept = {key: index for index, key in enumerate(key for key in keys if containers[key] == key)}
+    if merged := len(normalized) - len(kept):
         log.warning(
             "%s has %d documents that stand whole in another, white space aside; that one is used for both.",
             root,
             merged,
         )
-    return [spellings[key] for key in kept], {text: kept[hosts[key]] for text, key in spaced.items()}
+    return [spellings[key] for key in kept], {text: kept[containers[key]] for text, key in normalized.items()}

@@ -7,12 +7,12 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from hayrick.sources.provenance import HubSource
 
-Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+NonEmpty = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Stripped = Annotated[str, StringConstraints(strip_whitespace=True)]
 
 
 class QaEntry(NamedTuple):
-    """A question with its documents. Without answers it brings only the documents."""
+    """A question with its documents. One without answers only adds its documents to the distractors."""
 
     id: str | None
     question: str
@@ -25,10 +25,10 @@ class QaEntry(NamedTuple):
 
 class QaDataset(NamedTuple):
     title: str
-    # Of one record, in the authors' JSON or the Hub's columns.
+    # Reads the entries of one record, in the authors' JSON or the Hub's columns.
     entries: Callable[[dict[str, Any]], Iterator[QaEntry]]
     source: HubSource
-    # Answers that no document need hold.
+    # Answers, such as yes and no, that need not stand in a document.
     verdicts: tuple[str, ...] = ()
 
 
@@ -37,7 +37,7 @@ class _Layout(BaseModel):
 
 
 def _answer_texts(answers: Any) -> Any:
-    """The Hub has {"text": [...]}, the authors [{"text": ...}, ...], and a table may have null for none."""
+    """List the answers of the Hub's {"text": [...]}, the authors' [{"text": ...}], or a table's null."""
     if answers is None:
         return []
     if isinstance(answers, dict):
@@ -60,11 +60,11 @@ class _SquadQuestion(_Layout):
 
 class _SquadRow(_SquadQuestion):
     title: str | None = None
-    context: Filled
+    context: NonEmpty
 
 
 class _SquadParagraph(_Layout):
-    context: Filled
+    context: NonEmpty
     qas: list[_SquadQuestion]
 
 
@@ -95,7 +95,7 @@ def _squad_entries(record: dict[str, Any]) -> Iterator[QaEntry]:
 
 
 def _pairs(second: str) -> BeforeValidator:
-    """The Hub has two columns, {"title": [...], second: [...]}, where the authors have a list of pairs."""
+    """Turn the Hub's two columns, {"title": [...], second: [...]}, into the authors' list of pairs."""
 
     def convert(value: Any) -> Any:
         if not isinstance(value, dict):
@@ -111,9 +111,9 @@ def _pairs(second: str) -> BeforeValidator:
 class _HotpotRow(_Layout):
     id: str | None = Field(default=None, validation_alias=AliasChoices("id", "_id"))
     question: Stripped | None
-    answer: Filled
-    supporting_facts: Annotated[list[tuple[Filled, int]], _pairs("sent_id"), Field(min_length=1)]
-    context: Annotated[list[tuple[Filled, list[str]]], _pairs("sentences")]
+    answer: NonEmpty
+    supporting_facts: Annotated[list[tuple[NonEmpty, int]], _pairs("sent_id"), Field(min_length=1)]
+    context: Annotated[list[tuple[NonEmpty, list[str]]], _pairs("sentences")]
 
 
 def _hotpotqa_entries(record: dict[str, Any]) -> Iterator[QaEntry]:

@@ -19,9 +19,9 @@ _PARQUET = b"PAR1"
 
 
 def read_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Stream each record with a number for messages: its line, or its position where lines say nothing.
+    """Stream each record with a number for messages: its line, or its position if it has no line of its own.
 
-    Blank rows are no records, and an empty file has none. A broken record is an InputError.
+    Blank rows are skipped, and an empty file has no records. A broken record is an InputError.
     """
     with open_bytes(path) as file:
         if file.peek(len(_PARQUET)).startswith(_PARQUET):
@@ -37,7 +37,7 @@ def read_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def place(path: Path, number: int) -> str:
-    """Where the record that `read_records` gave this number is."""
+    """Name a record in a message, by its file and the number that `read_records` gave it."""
     return f"{path}, {'record' if isinstance(number, Ordinal) else 'line'} {number}"
 
 

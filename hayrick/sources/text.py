@@ -36,7 +36,7 @@ _ASCII = bytes(range(1, 128))
 
 
 class Ordinal(int):
-    """A record's number in a file whose lines say nothing: Parquet, or a JSON array on one line."""
+    """A record's position in a file that gives it no line of its own: Parquet, or a one-line JSON array."""
 
 
 @contextmanager
