@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Sequence
+from functools import cache
+from typing import Any
 
 log = logging.getLogger(__name__)
 
@@ -11,13 +13,17 @@ _PASSAGES, _PASSAGE_CHARACTERS, _LEAST_CONFIDENCE = 100, 200, 0.5
 
 def language_of(name: str, passages: Sequence[str]) -> str:
     """An ISO 639 code for the source `name`, from passages spread over all of it."""
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
     sample = [passage[:_PASSAGE_CHARACTERS] for passage in passages[:: len(passages) // _PASSAGES + 1]]
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    language, confidence = identifier.classify(" ".join(sample))
+    language, confidence = _identifier().classify(" ".join(sample))
     if confidence < _LEAST_CONFIDENCE:
         log.warning("The language of --source %s cannot be told. Pass --language.", name)
         return UNDETERMINED
     log.info("The language of --source %s is taken to be %s; --language overrules that.", name, language)
     return str(language)
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -50,10 +50,10 @@ class TokenCounter:
         # The latest prompt: its context, its whole text, where the context ends in that, and its count.
         self._latest: tuple[str, str, int, int] | None = None
         self._engine = self._probed_engine() if wants_engine else None
-        # By first character, which a text can be searched for far more quickly.
         added = sorted(itertools.filterfalse(is_blank, encoder.added_tokens()))
         by_start = itertools.groupby(added, key=lambda token: token[0])
-        self._added = {start: "|".join(map(re.escape, tokens)) for start, tokens in by_start}
+        # Each first character of an added token, with a pattern for the tokens that start with it.
+        self._added = [(start, "|".join(map(re.escape, tokens))) for start, tokens in by_start]
 
     @property
     def engine(self) -> str | None:
@@ -122,12 +122,13 @@ class TokenCounter:
 
     def _doubtful_stretches(self, text: str, wide: bytes) -> Iterator[str]:
         """The surroundings of each rare character, among the text's `wide` bytes, and of each added token."""
-        patterns = [tokens for start, tokens in self._added.items() if start in text]
-        if wide:
-            patterns += map(re.escape, rare_among(wide.decode()))
-        for pattern in patterns:
-            search, position = re.compile(pattern).search, 0
-            while found := search(text, position):
+        rare = [(character, re.escape(character)) for character in rare_among(wide.decode())] if wide else []
+        for start, pattern in self._added + rare:
+            position = 0
+            # `find` reaches a first character many times as quickly as a pattern does.
+            while (position := text.find(start, position)) >= 0 and (
+                found := re.compile(pattern).search(text, position)
+            ):
                 position = found.end() + _REACH
                 yield text[max(found.start() - _REACH, 0) : position + len(found[0]) + _REACH]
 

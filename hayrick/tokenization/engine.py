@@ -11,6 +11,8 @@ import numpy as np
 _CACHE_BYTES = 200 << 20
 # Measured on Chinese, where each clause is a new word.
 _CACHE_BYTES_PER_WIDE_BYTE = 8
+# Text with tokens this long on average is prose, whose words the engine has mostly met already.
+_PROSE_CHARACTERS_PER_TOKEN, _PROSE_CACHE_BYTES_PER_TOKEN = 3.25, 0.4
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,8 @@ class EngineSource:
     variant_spellings: Collection[str] = ()
     # Ids that the engine gives where the library would not. A text with one of them is the library's.
     foreign_ids: Sequence[int] = ()
-    # The most that ASCII text was seen to add to the engine's cache.
-    cache_bytes_per_token: float = 0.4
+    # What ASCII text other than prose, such as UUIDs, adds to the engine's cache.
+    cache_bytes_per_token: float = _PROSE_CACHE_BYTES_PER_TOKEN
 
 
 class Engine:
@@ -47,7 +49,9 @@ class Engine:
             del self._backend
             self._backend, self._cache_bytes = self._source.load(), 0
         ids = self._backend.encode(text)
-        self._cache_bytes += len(ids) * self._source.cache_bytes_per_token
+        is_prose = len(text) >= _PROSE_CHARACTERS_PER_TOKEN * len(ids)
+        rate = _PROSE_CACHE_BYTES_PER_TOKEN if is_prose else self._source.cache_bytes_per_token
+        self._cache_bytes += rate * len(ids)
         if self._source.foreign_ids and self._is_foreign.take(ids).any():
             return None
         return ids
