@@ -136,3 +136,38 @@ def test_a_broken_plugin_is_named(monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(hayrick.InputError, match=r"broken_plugin cannot be imported \(ZeroDivisionError"):
         plugins.plugin_modules.__wrapped__()
+
+
+SHARING_PLUGIN = """
+from hayrick.generators.family import Family
+from hayrick.generators.puzzle import Puzzle
+from hayrick.haystacks.layout import Needle
+from hayrick.haystacks.lines import Noise
+from hayrick.schemas.wording import Wording
+
+class Doors(Family):
+    name, category = "doors", "retrieval"
+    def describe(self): return "Find a door's code."
+    def wording(self): return Wording(template="{context}\\nWhat opens door {query}?")
+    def reply_tokens(self, length, stock): return 16
+    def shares_context(self): return True
+    def puzzle(self, draw):
+        door, code = str(draw.rng.integer(0, 8)), str(draw.rng.integer(1000, 9999))
+        needle = Needle(f"{code} opens door {door}.", *draw.depths(1))
+        gold = {"answer": [code], "depth": needle.depth, "reserved": [door]}
+        return Puzzle(haystack=Noise([needle]), fields={"query": door}, **gold)
+
+TASKS = {"doors": Doors()}
+"""
+
+
+@pytest.mark.slow
+def test_a_plugin_shares_contexts_by_saying_so(tmp_path):
+    options = ["--lengths", "1k", "--samples", 6, "--questions-per-context", 6, "--tokenizer", MISTRAL]
+    out = tmp_path / "out"
+    run_with_module(tmp_path, SHARING_PLUGIN, "build", "--tasks", "doors", "--out", out, *options)
+    rows = [hayrick.read_row(out, f"doors_1k-{index}") for index in range(6)]
+    assert (len({row.context for row in rows}), len({row.question for row in rows})) == (1, 6)
+    for row in rows:
+        ((start, end),) = (span.values() for span in row.spans)
+        assert row.context[start:end] == f"{row.answer[0]} opens door {row.question[-2]}."
