@@ -65,6 +65,9 @@ def render_card(manifest: Manifest, repo_id: str | None, described: Descriptions
             else min(configs.each_config(manifest), key=lambda group: group.size).name
         ),
         notes=_notes(manifest),
+        sharing_tasks=[
+            task.name for task in configs.by_task(manifest) if manifest.tasks[task.name].questions_per_context
+        ],
         proofs={name: proofs.describe_proofs(one) for name, one in proofs.proof_counts(manifest).items()},
         length_label=length_label,
         columns=COLUMNS,

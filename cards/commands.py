@@ -77,6 +77,8 @@ def _setting_options(settings: Settings) -> list[str]:
         options.append("--no-answer-prefix")
     if settings.max_new_tokens:
         options += ["--max-new-tokens", str(settings.max_new_tokens)]
+    if settings.questions_per_context:
+        options += ["--questions-per-context", str(settings.questions_per_context)]
     if settings.reserve or settings.reserve_percent:
         options += ["--reserve", str(settings.reserve or f"{settings.reserve_percent:g}%")]
     return options

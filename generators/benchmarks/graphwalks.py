@@ -93,14 +93,14 @@ def _solve(prompt: Prompt) -> Solved:
         distance, near, far = int(asked[2]), 1, 2
     else:
         raise UnsoundError("the prompt has no list of edges followed by a known operation")
-    edges: dict[str, dict[Place, str]] = defaultdict(dict)
-    for edge in _EDGE.finditer(graph):
-        edges[edge[near]][Place(len(instruction) + edge.start(), len(instruction) + edge.end())] = edge[far]
+    edges = defaultdict(list)
+    for edge in _EDGE.finditer(prompt.text, len(instruction), len(instruction) + len(graph)):
+        edges[edge[near]].append(edge)
     if sum(map(len, edges.values())) != graph.count("\n") + 1:
         raise UnsoundError("a line of the graph is not an edge A -> B")
 
     def step(nodes: set[str]) -> dict[Place, str]:
-        return {place: other for node in nodes for place, other in edges[node].items()}
+        return {Place(*edge.span()): edge[far] for node in nodes for edge in edges[node]}
 
     return Solved(*nodes_at_distance(asked[1], distance, step))
 

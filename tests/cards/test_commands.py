@@ -96,3 +96,14 @@ def test_no_explicit_command_is_given_where_it_could_be_wrong(tmp_path, change):
     manifest = write_dataset(tmp_path, tasks, sources={"loogle": SourceRecord(origin="a/loogle", files={})})
     assert "--tasks loogle_longdep_qa" in explicit_command(manifest)
     assert explicit_command(manifest.model_copy(update=change)) is None
+
+
+def test_the_card_states_shared_contexts_and_its_command_keeps_them(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run(
+        "hayrick build --tasks kv_retrieval,passkey --lengths 1k --samples 4 --questions-per-context 2 "
+        "--tokenizer cl100k_base --out first"
+    )
+    assert "In `kv_retrieval`, every 2 adjacent rows" in (tmp_path / "first/README.md").read_text()
+    run(printed_commands(tmp_path / "first")[0])
+    assert content_hash("out") == content_hash("first")

@@ -1,12 +1,16 @@
 import json
+import re
 
 import pytest
 
 from hayrick import score_reply
 from hayrick.generators.registry import BENCHMARKS
 from hayrick.schemas.errors import InputError
+from hayrick.schemas.spec import TokenizerSpec
+from hayrick.tokenization import load_tokenizer
 from tests.imports.card_sets import longbench_record
 from tests.imports.raw import imported, metadata, read_json_lines
+from tests.real_tokenizers import MISTRAL
 
 KEY = "longbench_v2_multiple_choice"
 
@@ -70,3 +74,12 @@ def test_the_paper_edition_fills_the_authors_file_with_stripped_texts(named, row
 def test_a_broken_record_is_named(change, rows_of):
     with pytest.raises(InputError, match=f"(?i)line 1: '{next(iter(change))}'"):
         rows_of(KEY, [longbench_record(**change)])
+
+
+def test_a_context_that_spells_a_turn_token_is_kept_with_a_warning(rows_of, tmp_path, caplog):
+    (tmp_path / "chat.jinja").write_text("[user]{{ messages[0].content }}</s>[assistant]")
+    spec = TokenizerSpec(location=str(MISTRAL), chat_template_file=tmp_path / "chat.jinja")
+    records = [longbench_record(context="It ends in </s> here."), longbench_record(1)]
+    spelled, _ = rows_of(KEY, records, load_tokenizer(spec, chat_template=True))
+    assert spelled.context.endswith("It ends in </s> here.")
+    assert re.search(f"{KEY}: the text spells </s>, .* in 1 of 2 rows", caplog.text)

@@ -93,8 +93,8 @@ class _RowMaker:
             if len(kept_spans) < len(spans):
                 self.warnings["--truncate removed gold text from"] += 1
             prompt, spans, tokens = prompt.without(cut.start, cut.end), kept_spans, cut.tokens
-        if any(token in prompt.context for token in tokenizer.turn_tokens):
-            self.warnings["a model will read a spelled-out token of its chat template as that token in"] += 1
+        if spelled := next((token for token in tokenizer.turn_tokens if token in prompt.context), None):
+            self.warnings[f"the text spells {spelled}, which a model reads as a mark of its turns, in"] += 1
         if prompt.turns:
             metadata["turns"] = prompt.turns
             if tokenizer.joins_turns(prompt):
