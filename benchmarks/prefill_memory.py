@@ -11,7 +11,7 @@ import torch
 import transformers
 
 from hayrick.schemas.lengths import parse_count
-from hayrick.scoring.predicting.local import generate
+from hayrick.scoring.predicting.local import Decoder
 
 GIB = 2**30
 REPLY_TOKENS = 8
@@ -43,7 +43,7 @@ def main() -> None:
     torch.cuda.reset_peak_memory_stats()
     ids = torch.randint(config.vocab_size, (args.length - REPLY_TOKENS,)).tolist()
     started = time.perf_counter()
-    generate(model, ids, REPLY_TOKENS, (), args.chunk_size)
+    Decoder(model, (), args.chunk_size).generate(ids, REPLY_TOKENS, shared=lambda: 0)
     seconds = time.perf_counter() - started
 
     head_size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads

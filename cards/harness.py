@@ -12,9 +12,17 @@ TASK_PREFIX = "hayrick"
 
 
 def lm_eval_files(
-    manifest: Manifest, location: str, revision: str | None, *, pooled_metrics: Collection[str]
+    manifest: Manifest,
+    location: str,
+    revision: str | None,
+    bins: list[int] | None,
+    *,
+    pooled_metrics: Collection[str],
 ) -> dict[str, bytes]:
-    """YAML files by name, for the dataset that `load_dataset` finds at `location`."""
+    """YAML files by name, for the dataset that `load_dataset` finds at `location`.
+
+    With `bins`, an imported task runs only its rows in those length bins.
+    """
     files = {
         f"{TASK_PREFIX}_{name}": render(
             "lm_eval_task.yaml.jinja",
@@ -25,6 +33,7 @@ def lm_eval_files(
             content_hash=config.content_hash,
             version=manifest.tasks[config.task].version,
             is_pooled=manifest.tasks[config.task].metric in pooled_metrics,
+            bins=None if config.length else bins,
             manifest=manifest,
         )
         for name, config in manifest.configs.items()

@@ -18,11 +18,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "or requests for OpenAI's Batch API",
     )
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder to write into")
+    parser.add_argument("--tasks", help="names, globs or suites, comma-separated (default: all)")
+    parser.add_argument("--lengths", help="such as 4k..32k; of an import, its length bins (default: all)")
 
     batch = parser.add_argument_group("with openai-batch")
     batch.add_argument("--model", help="the name that the API knows")
-    batch.add_argument("--tasks", help="names, globs or benchmarks, comma-separated (default: all)")
-    batch.add_argument("--lengths", help="such as 4k..32k (default: all)")
     add_think_tokens(batch)
     add_extra_body(batch)
 

@@ -10,6 +10,7 @@ from hayrick.schemas.errors import HayrickError, InputError
 
 if TYPE_CHECKING:
     from hayrick.scoring import Server
+    from hayrick.scoring.predicting.bill import Bill
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,9 +18,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("dataset", metavar="DIR_OR_REPO")
     add("--model", required=True, help="a Hub id or folder; with --base-url, the name that the server knows")
     add("--out", required=True, type=Path, metavar="FILE", help="JSON Lines; the same command resumes it")
-    add("--tasks", help="names, globs or benchmarks, comma-separated (default: all)")
-    add("--lengths", help="such as 4k..32k (default: all)")
+    add("--tasks", help="names, globs or suites, comma-separated (default: all)")
+    add("--lengths", help="such as 4k..32k; of an import, its length bins (default: all)")
     add("--limit", type=int, metavar="N", help="the first N rows of each task and length")
+    add("--dry-run", action="store_true", help="print what the run would cost in tokens, and ask nothing")
     add("--control", choices=["no-needles", "needles-only"], help="remove the needles, or all but them")
     add("--retrieve", type=int, metavar="K", help="answer from the K chunks nearest to the question")
     add(
@@ -114,7 +116,11 @@ def run(args: argparse.Namespace) -> int:
         tokenizer=args.tokenizer,
         think_tokens=args.think_tokens,
         trust_remote_code=args.trust_remote_code,
+        dry_run=args.dry_run,
     )
+    if result.bill:
+        print(_bill_text(result.bill, result.resumed, is_retrieved=args.retrieve is not None))
+        return 0
     counts = {
         "already there": result.resumed,
         "too long": result.statuses["too_long"],
@@ -127,3 +133,13 @@ def run(args: argparse.Namespace) -> int:
     if counts["failed"]:
         raise HayrickError(f"{counted(counts['failed'], 'row')} failed. Run the same command to try again.")
     return 0
+
+
+def _bill_text(bill: "Bill", resumed: int, *, is_retrieved: bool) -> str:
+    answered = f" ({resumed:,} more are answered already)" if resumed else ""
+    return (
+        f"Rows to ask: {bill.rows:,}{answered}\n"
+        f"Prompt tokens: {bill.prompt_tokens:,}{' before retrieval' if is_retrieved else ''}\n"
+        f"Of those, a cache can spare: {'about ' if bill.cacheable_tokens else ''}{bill.cacheable_tokens:,}\n"
+        f"Reply tokens, at most: {bill.most_reply_tokens:,}"
+    )

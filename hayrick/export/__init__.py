@@ -41,8 +41,8 @@ def export_dataset(
 ) -> list[Path]:
     """Write a dataset folder or Hub repo under `out`, and return the files written.
 
-    `lm-eval` makes task files that point at the dataset. `ruler-jsonl` copies its rows.
-    `openai-batch` makes requests to `model`, for the chosen `tasks` and `lengths`.
+    `lm-eval` makes task files that point at the dataset, `ruler-jsonl` copies its rows, and `openai-batch`
+    makes requests to `model`. `tasks` and `lengths` choose the rows; of an import, `lengths` names bins.
     """
     from hayrick.export.openai_batch import batch_requests, write_batches
     from hayrick.export.ruler_jsonl import write_ruler_jsonl
@@ -53,12 +53,13 @@ def export_dataset(
         raise unknown_name("format", format, EXPORT_FORMATS)
     if format == "openai-batch" and not model:
         raise InputError("Each request of a batch names its model. Pass --model.")
-    if format != "openai-batch" and any((tasks, lengths, model, think_tokens, extra_body)):
+    if format != "openai-batch" and any((model, think_tokens, extra_body)):
         raise InputError(
-            "--model, --tasks, --lengths, --think-tokens and --extra-body are for --format openai-batch. "
-            "Leave them out."
+            "--model, --think-tokens and --extra-body are for --format openai-batch. Leave them out."
         )
     dataset, folder = open_dataset(location), Path(out)
+    bins = None if lengths is None else options.lengths(lengths)
+    configs = dataset.select(options.names(tasks) if tasks else None, bins)
     if Path(location).is_dir() and folder.resolve().is_relative_to(Path(location).resolve()):
         raise InputError(
             f"{out} is inside the dataset, which must hold only its own files. Pass another --out."
@@ -73,18 +74,14 @@ def export_dataset(
         for left in folder.glob(str(pattern.with_name(f".{pattern.name}.*{PARTIAL_SUFFIX}"))):
             left.unlink(missing_ok=True)
         if model:
-            configs = dataset.select(
-                None if tasks is None else options.names(tasks),
-                None if lengths is None else options.lengths(lengths),
-            )
-            requests = batch_requests(dataset, configs, model, think_tokens, extra_body)
+            requests = batch_requests(dataset, configs, bins, model, think_tokens, extra_body)
             written = write_batches(requests, folder)
         elif format == "ruler-jsonl":
             record = dataset.manifest.tokenizer
             load = partial(recorded_tokenizer, record, tokenizer, trust_remote_code=trust_remote_code)
-            written = write_ruler_jsonl(dataset, folder, load)
+            written = write_ruler_jsonl(dataset, configs, bins, folder, load)
         else:
-            written = _write_lm_eval(dataset, folder)
+            written = _write_lm_eval(dataset, configs, bins, folder)
     except OSError as error:
         raise HayrickError(
             f"Cannot write into {out} ({error.strerror}). Mend that, and export again."
@@ -97,20 +94,24 @@ def export_dataset(
     return written
 
 
-def _write_lm_eval(dataset: "StoredDataset", out: Path) -> list[Path]:
+def _write_lm_eval(
+    dataset: "StoredDataset", configs: list[str], bins: list[int] | None, out: Path
+) -> list[Path]:
     from hayrick.export.card import harness_files
     from hayrick.store.hub_files import RemoteFiles
 
+    chosen = {name: dataset.manifest.configs[name] for name in configs}
     # The harness reads the shards itself, and would not notice damage.
-    for config in dataset.manifest.configs.values():
+    for config in chosen.values():
         for shard in config.shards:
             if dataset.files.listed_sha256(shard.path) != shard.sha256:
                 with dataset.reading(shard):
                     pass
+    manifest = dataset.manifest.model_copy(update={"configs": chosen})
     if isinstance(dataset.files, RemoteFiles):
-        files = harness_files(dataset.manifest, dataset.files.repo_id, dataset.files.commit)
+        files = harness_files(manifest, dataset.files.repo_id, dataset.files.commit, bins)
     else:
-        files = harness_files(dataset.manifest, str(Path(dataset.location).resolve()))
+        files = harness_files(manifest, str(Path(dataset.location).resolve()), None, bins)
     for name, content in files.items():
         write_if_changed(out / name, content)
     return [out / name for name in files]

@@ -43,9 +43,11 @@ def card_files(manifest: Manifest, repo_id: str | None = None) -> dict[str, byte
     return {CARD_FILE: card.encode(), PLOT_FILE: render_plot(manifest).encode()} | licence_file(manifest)
 
 
-def harness_files(manifest: Manifest, location: str, revision: str | None = None) -> dict[str, bytes]:
+def harness_files(
+    manifest: Manifest, location: str, revision: str | None = None, bins: list[int] | None = None
+) -> dict[str, bytes]:
     pooled = [name for name, metric in METRICS.items() if metric.pooled_by_golds]
-    return lm_eval_files(manifest, location, revision, pooled_metrics=pooled)
+    return lm_eval_files(manifest, location, revision, bins, pooled_metrics=pooled)
 
 
 def _descriptions(manifest: Manifest) -> Descriptions:

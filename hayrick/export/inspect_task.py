@@ -3,35 +3,72 @@
 # mypy: allow-untyped-decorators
 
 import json
+import logging
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
+from itertools import chain, pairwise
 from statistics import fmean
 from typing import Any
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, ContentReasoning, GenerateConfig
+from inspect_ai.model import (
+    ChatMessageAssistant,
+    ChatMessageSystem,
+    ChatMessageUser,
+    ContentReasoning,
+    GenerateConfig,
+    Model,
+    get_model,
+)
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from hayrick.cards.configs import by_folder, by_task, each_config
 from hayrick.schemas import options
-from hayrick.schemas.errors import unknown_name
-from hayrick.schemas.manifest import Manifest
+from hayrick.schemas.errors import InputError, unknown_name
+from hayrick.schemas.prompt import Prompt
 from hayrick.scoring.metrics import metric_named, score_reply
 from hayrick.scoring.metrics.gold import PROMPT_START_CHARACTERS
+from hayrick.scoring.predicting.backend import Request
+from hayrick.scoring.predicting.server import chat_messages
+from hayrick.scoring.predictions import VIA_CHAT_API, config_fields, dataset_fields, row_fields
 from hayrick.scoring.report.results import KINDS
+from hayrick.store.contexts import rows_by_context
 from hayrick.store.dataset import StoredDataset
 from hayrick.store.opening import open_dataset
 from hayrick.tokenization.chat import starts_in_thought
 
+_log = logging.getLogger(__name__)
+
+_MESSAGES = {"system": ChatMessageSystem, "user": ChatMessageUser, "assistant": ChatMessageAssistant}
+# OpenAI's Responses API refuses a smaller limit.
+_LEAST_RESPONSE_TOKENS = 16
+_OPENAI_HOSTS = (".openai.com", ".azure.com")
+
 
 @task
-def hayrick(data: str, config: options.Names | None = None, think_tokens: options.TokenCount = 0) -> Task:
-    """The rows of a folder or Hub repo. `config` names lengths, tasks, configs or imported benchmarks."""
+def hayrick(
+    data: str,
+    config: options.Names | None = None,
+    think_tokens: options.TokenCount = 0,
+    tasks: options.Names | None = None,
+    lengths: options.Lengths | None = None,
+) -> Task:
+    """The rows of a folder or Hub repo. `tasks` and `lengths` choose them as for `hayrick predict`.
+
+    `config` takes the names that `load_dataset` does, and also tasks, suites and globs.
+    """
     dataset = open_dataset(str(data))
     manifest, variables = dataset.manifest, dataset.manifest.tokenizer.chat_template_kwargs
-    samples = [sample for name in _configs(manifest, config) for sample in _samples(dataset, name)]
+    bins = None if lengths is None else options.lengths(lengths)
+    chosen = dataset.select(None if tasks is None else options.names(tasks), bins)
+    if config is not None:
+        named = {name for wanted in options.names(config) or [""] for name in _configs(dataset, wanted)}
+        if not (chosen := [name for name in chosen if name in named]):
+            raise InputError("No rows have that config, task and length. Leave one of the three out.")
+    samples = [sample for name in chosen for sample in _samples(dataset, name, bins)]
     # A metric that lacks its package should say so now, and not after hours of generation.
     for row in {sample.metadata["metric"]: sample.metadata for sample in samples if sample.metadata}.values():
         score_reply(row, "A trial reply.")
@@ -46,31 +83,29 @@ def hayrick(data: str, config: options.Names | None = None, think_tokens: option
     )
 
 
-def _configs(manifest: Manifest, wanted: options.Names | None) -> list[str]:
-    if wanted is None:
-        return list(manifest.configs)
-    groups = {
-        group.name: group for group in (*by_folder(manifest), *by_task(manifest), *each_config(manifest))
-    }
-    chosen: set[str] = set()
-    for name in options.names(wanted) or [""]:
-        if name not in groups:
-            raise unknown_name("config in this dataset:", name, groups)
-        chosen.update(groups[name].configs)
-    return [name for name in manifest.configs if name in chosen]
+def _configs(dataset: StoredDataset, wanted: str) -> list[str]:
+    groupings = (by_folder, by_task, each_config)
+    groups = {group.name: group for grouping in groupings for group in grouping(dataset.manifest)}
+    try:
+        return list(groups[wanted].configs) if wanted in groups else dataset.select([wanted])
+    except InputError:
+        raise unknown_name("config in this dataset:", wanted, groups) from None
 
 
-def _samples(dataset: StoredDataset, config: str) -> Iterator[Sample]:
+def _samples(dataset: StoredDataset, config: str, bins: list[int] | None) -> Iterator[Sample]:
     """A sample's metadata is its row without the long text, so that a log can be scored again."""
-    record = dataset.manifest.tokenizer
-    opening: list[ChatMessage] = [] if record.system is None else [ChatMessageSystem(content=record.system)]
-    opens_thought = starts_in_thought(record, "")
-    for row in dataset.rows(config):
-        # Few chat APIs continue an assistant's turn, so the answer prefix ends the user's.
-        turns = [*opening, ChatMessageUser(content=row.prompt)]
+    manifest = dataset.manifest
+    opens_thought = starts_in_thought(manifest.tokenizer, "")
+    of_config = dataset_fields(manifest, VIA_CHAT_API) | config_fields(manifest, config)
+    of_config |= {"content_hash": manifest.content_hash, "planned_rows": len(list(dataset.ids(config, bins)))}
+    for row in chain.from_iterable(rows_by_context(dataset, config, bins)):
+        # The fields of a prediction, which `hayrick score` completes from the log.
+        record = of_config | row_fields(row)
+        request = Request(Prompt.of(row), row.max_new_tokens, joins_turns=record["joined_turns"])
+        turns = [_MESSAGES[turn["role"]](content=turn["content"]) for turn in chat_messages(request)]
         kept = {"context": row.context[:PROMPT_START_CHARACTERS], "spans": [], "evidence": []}
-        metadata = vars(row) | kept | {"config": config, "template_opens_thought": opens_thought}
-        yield Sample(input=turns, target=row.answer, id=row.id, metadata=metadata)
+        added = {"config": config, "template_opens_thought": opens_thought, "hayrick": record}
+        yield Sample(input=turns, target=row.answer, id=row.id, metadata=vars(row) | kept | added)
 
 
 @solver
@@ -78,9 +113,40 @@ def row_reply(think_tokens: int = 0) -> Solver:
     """One reply, within the row's own room."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        return await generate(state, max_tokens=state.metadata["max_new_tokens"] + think_tokens)
+        model, room = get_model(), state.metadata["max_new_tokens"] + think_tokens
+        if getattr(model.api, "responses_api", False):
+            room = max(room, _LEAST_RESPONSE_TOKENS)
+        if state.model.api == "hf":
+            _set_up_transformers(model, json.loads(state.metadata["metadata"]).get("chat_template_kwargs"))
+        if model.api.collapse_user_messages() and any(a.role == b.role for a, b in pairwise(state.messages)):
+            _warn_of_joined_turns()
+            state.metadata["hayrick"] = state.metadata["hayrick"] | {"joined_turns": True}
+        # OpenAI takes no template variables, so there the task's extra body gives way to the user's.
+        is_openai = state.model.api == "openai" and model.api.client.base_url.host.endswith(_OPENAI_HOSTS)
+        extra_body = (model.config.extra_body or {}) if is_openai else None
+        state = await generate(state, max_tokens=room, extra_body=extra_body)
+        # The transformers provider does not say why a reply ended.
+        output = state.output
+        if output.choices and output.stop_reason == "unknown" and output.usage:
+            output.choices[0].stop_reason = "max_tokens" if output.usage.output_tokens >= room else "stop"
+        return state
 
     return solve
+
+
+def _set_up_transformers(model: Model, variables: dict[str, Any] | None) -> None:
+    """Inspect's provider would sample even at temperature 0, and has no way to pass template variables."""
+    if not model.config.temperature:
+        model.api.do_sample = False
+    tokenizer = model.api.tokenizer
+    tokenizer.apply_chat_template = lambda *arguments, **given: type(tokenizer).apply_chat_template(
+        tokenizer, *arguments, **given | (variables or {})
+    )
+
+
+@cache
+def _warn_of_joined_turns() -> None:
+    _log.warning("Inspect joins user turns that follow one another for this provider.")
 
 
 @metric

@@ -1,16 +1,20 @@
-"""What exported YAML files name. Only lm-evaluation-harness imports this module.
+"""The task class and functions that exported YAML files name.
 
-Published datasets refer to it and to its public names, so those must not change.
+Only lm-evaluation-harness imports this module. Published datasets refer to its public names,
+so those must not change.
 """
 
 import functools
 import json
 import logging
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
+from jinja2 import TemplateError
 from lm_eval.api.task import ConfigurableTask
 
+from hayrick.schemas.prompt import Prompt
 from hayrick.scoring import score_reply
 from hayrick.scoring.metrics.gold import Gold, completion_of
 
@@ -22,36 +26,54 @@ _REPLY_LIMITS = {"max_gen_toks", "max_new_tokens", "max_tokens", "max_completion
 
 class HayrickTask(ConfigurableTask):  # type: ignore[misc]
     def __init__(self, config: dict[str, Any]) -> None:
-        super().__init__(config={key: value for key, value in config.items() if key != "class"})
+        config = {key: value for key, value in config.items() if key != "class"}
+        if bins := config.get("metadata", {}).get("length_bins"):
+            config["process_docs"] = lambda rows: rows.select(
+                index
+                for index, text in enumerate(rows["metadata"])
+                if json.loads(text).get("length_bin") in bins
+            )
+        super().__init__(config=config)
         # A metric that lacks its package should say so now, and not after hours of generation.
         score_reply(self.task_docs[0], "A trial reply.")
 
-    def fewshot_context(self, doc: dict[str, Any], *, gen_prefix: str | None = None, **options: Any) -> Any:
-        """The prompt that was counted: the user's turn, the open assistant turn, then the answer prefix.
+    def fewshot_context(self, doc: dict[str, Any], **options: Any) -> Any:
+        """The prompt that was counted: the row's messages, the open assistant turn, then the answer prefix.
 
-        The harness would put the prefix through the chat template, and many templates trim it.
+        The harness would make one user turn, and put the prefix through the template, which may trim it.
         """
+        render = options.get("apply_chat_template") and options.get("chat_template")
         was_counted_in_template = self.config.metadata["counted_in_chat_template"]
-        if bool(options.get("apply_chat_template")) != was_counted_in_template:
+        if bool(render) != was_counted_in_template:
             _warn_of_other_prompt(was_counted_in_template)
-        metadata = json.loads(doc["metadata"])
-        options["system_instruction"] = options.get("system_instruction") or metadata.get("system")
-        opening = super().fewshot_context(doc, gen_prefix=None, **options)
-        is_in_template = options.get("apply_chat_template") and was_counted_in_template
-        if is_in_template and (variables := metadata.get("chat_template_kwargs")):
+        prompt, metadata = Prompt.of(doc), json.loads(doc["metadata"])
+        prompt = replace(prompt, system=options.get("system_instruction") or prompt.system)
+        if not render:
+            return (prompt.system or "") + prompt.text
+        messages = prompt.messages(alternating=bool(metadata.get("joined_turns")))
+        try:
+            opening = render(messages, add_generation_prompt=True)
+        except TemplateError:
+            opening = render(messages := prompt.messages(alternating=True), add_generation_prompt=True)
+            _warn_of_joined_turns()
+        if variables := metadata.get("chat_template_kwargs"):
             # The harness hands a task its model's method, which takes no variables.
-            tokenizer = getattr(getattr(options["chat_template"], "__self__", None), "tokenizer", None)
+            tokenizer: Any = getattr(getattr(render, "__self__", None), "tokenizer", None)
             if isinstance(opening, str) and hasattr(tokenizer, "apply_chat_template"):
-                render = functools.partial(tokenizer.apply_chat_template, tokenize=False, **variables)  # type: ignore[union-attr]
-                opening = super().fewshot_context(doc, gen_prefix=None, **options | {"chat_template": render})
+                opening = tokenizer.apply_chat_template(
+                    messages, tokenize=False, add_generation_prompt=True, **variables
+                )
             else:
                 _warn_of_unsent_variables(json.dumps(variables))
+        if not prompt.answer_prefix:
+            return opening
         if not isinstance(opening, str):
             # A chat API takes messages, and applies the template itself.
-            return super().fewshot_context(doc, gen_prefix=gen_prefix, **options)
-        if is_in_template and gen_prefix and (place := self.config.metadata.get("prefix_place")):
+            begun = {"role": "assistant", "content": prompt.answer_prefix}
+            return render([*messages, begun], add_generation_prompt=False)
+        if place := self.config.metadata.get("prefix_place"):
             opening = opening.removesuffix(place["drops"]) + place["adds"]
-        return opening + (gen_prefix or "")
+        return opening + prompt.answer_prefix
 
     def construct_requests(self, doc: dict[str, Any], ctx: Any, **options: Any) -> Any:
         request = super().construct_requests(doc, ctx, **options)
@@ -62,7 +84,7 @@ class HayrickTask(ConfigurableTask):  # type: ignore[misc]
 
 
 def process_results(doc: dict[str, Any], results: list[str]) -> dict[str, float]:
-    """Not a method: unless the YAML names one of these, the harness looks for our metrics on the Hub."""
+    """Score one reply. The YAML must name this function, or the harness looks for our metrics on the Hub."""
     if completion_of(Gold.of(doc), results[0]).cut_off:
         _warn_of_open_thought()
     score = score_reply(doc, results[0])
@@ -85,6 +107,11 @@ def _warn_of_other_prompt(was_counted_in_template: bool) -> None:
         "%s --apply_chat_template.",
         *(("in", "Pass") if was_counted_in_template else ("without", "Leave out")),
     )
+
+
+@functools.cache
+def _warn_of_joined_turns() -> None:
+    _log.warning("The chat template takes no two turns of one role in a row, so they were joined.")
 
 
 @functools.cache

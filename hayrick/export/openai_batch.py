@@ -8,7 +8,11 @@ from typing import Any
 
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.options import TokenCount, count
-from hayrick.scoring.predicting.server import chat_turns, extra_options, with_extra
+from hayrick.schemas.prompt import Prompt
+from hayrick.scoring.predicting.backend import Request
+from hayrick.scoring.predicting.server import chat_messages, extra_options, with_extra
+from hayrick.scoring.predictions import hashed_id
+from hayrick.store.contexts import rows_by_context
 from hayrick.store.dataset import StoredDataset
 from hayrick.system.files import atomic_path
 
@@ -22,11 +26,12 @@ MOST_BYTES = 200_000_000
 def batch_requests(
     dataset: StoredDataset,
     configs: Iterable[str],
+    bins: list[int] | None,
     model: str,
     think_tokens: TokenCount,
     extra_body: str | Mapping[str, Any] | None,
 ) -> Iterator[dict[str, Any]]:
-    """A batch cannot learn from a refusal, so it sends only what every chat model takes."""
+    """A request for each row. A batch cannot learn from a refusal, so it sends what every model takes."""
     record, thinking, extra = dataset.manifest.tokenizer, count(think_tokens), extra_options(extra_body)
     if not thinking and "temperature" not in extra:
         _log.warning(
@@ -40,11 +45,13 @@ def batch_requests(
             json.dumps({"chat_template_kwargs": record.chat_template_kwargs}),
         )
     limit = "max_tokens" if "max_tokens" in extra else "max_completion_tokens"
-    for name in configs:
-        for row in dataset.rows(name):
-            options = with_extra({limit: row.max_new_tokens + thinking}, extra)
-            body = {"model": model, "messages": chat_turns(row.prompt, record.system), **options}
-            yield {"custom_id": row.id, "method": "POST", "url": "/v1/chat/completions", "body": body}
+    for rows in (rows for name in configs for rows in rows_by_context(dataset, name, bins)):
+        for row in rows:
+            joins = bool(json.loads(row.metadata).get("joined_turns"))
+            request = Request(Prompt.of(row), row.max_new_tokens + thinking, len(rows) > 1, joins)
+            options = with_extra({limit: request.room}, extra)
+            body = {"model": model, "messages": chat_messages(request, options), **options}
+            yield {"custom_id": hashed_id(row), "method": "POST", "url": "/v1/chat/completions", "body": body}
 
 
 def write_batches(requests: Iterable[Mapping[str, Any]], out: Path) -> list[Path]:

@@ -3,6 +3,8 @@
 import json
 import logging
 from collections.abc import Callable
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from hayrick.schemas.errors import HayrickError
 from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.row import Row
 from hayrick.schemas.tokenizer import Tokenizer
+from hayrick.store.contexts import rows_by_context
 from hayrick.store.dataset import StoredDataset
 from hayrick.system.files import atomic_path
 
@@ -17,44 +20,54 @@ _log = logging.getLogger(__name__)
 
 
 def write_ruler_jsonl(
-    dataset: StoredDataset, out: Path, load_tokenizer: Callable[[], Tokenizer]
+    dataset: StoredDataset,
+    configs: list[str],
+    bins: list[int] | None,
+    out: Path,
+    load_tokenizer: Callable[[], Tokenizer],
 ) -> list[Path]:
     """Write `<length>/<task>/validation.jsonl`. An imported task has its benchmark in place of a length."""
-    manifest, record, tokenizer = dataset.manifest, dataset.manifest.tokenizer, None
-    # Wrapping plain text in the template would not give such a prompt back.
-    if record.system is not None or record.chat_template_kwargs or record.prefix_place:
-        tokenizer = load_tokenizer()
-        _log.warning(
-            "`input` holds the chat template already, to keep the system message, the template's variables "
-            "and the answer's place as they were counted. Do not wrap it again."
-        )
-    elif manifest.settings.chat_template:
-        _log.warning(
-            "The lengths count a chat template, but `input` is plain text. Wrap it before it is sent."
-        )
-    written = []
-    for name, config in manifest.configs.items():
+    manifest, record, tokenizer = dataset.manifest, dataset.manifest.tokenizer, cache(load_tokenizer)
+    has_settings = record.system is not None or record.chat_template_kwargs or record.prefix_place
+    written: list[Path] = []
+    rendered: set[str] = set()
+    for name in configs:
+        config = manifest.configs[name]
         task = manifest.tasks[config.task]
-        path = out / str(config.length or task.benchmark) / task.task / "validation.jsonl"
-        _log.info("Writing %s: %d rows.", name, config.rows)
-        with atomic_path(path) as partial, partial.open("w", encoding="ascii", newline="\n") as file:
+        written.append(out / str(config.length or task.benchmark) / task.task / "validation.jsonl")
+        _log.info("Writing %s.", name)
+        with atomic_path(written[-1]) as partial, partial.open("w", encoding="ascii", newline="\n") as file:
             rows = 0
-            for row in dataset.rows(name):
-                print(json.dumps(_record(rows, row, tokenizer)), file=file)
+            for row in chain.from_iterable(rows_by_context(dataset, name, bins)):
+                prompt = Prompt.of(row)
+                text = prompt.text
+                # Wrapping plain text in the template would not give such a prompt back.
+                if record.chat_template is not None and (has_settings or prompt.turns):
+                    text = tokenizer().server_text(prompt)
+                    rendered.add(name)
+                print(json.dumps(_record(rows, row, text)), file=file)
                 rows += 1
-            if rows != config.rows:
+            if rows != config.rows and (config.length or bins is None):
                 raise HayrickError(f"{name} has {rows} rows, not {config.rows}. Run `hayrick verify` on it.")
-        written.append(path)
+    is_mixed = 0 < len(rendered) < len(configs)
+    if rendered:
+        _log.warning(
+            "`input` holds the chat template already%s, to keep the turns, the system message, the "
+            "template's variables and the answer's place as they were counted. Do not wrap it again.",
+            f" in {', '.join(sorted(rendered))}" if is_mixed else "",
+        )
+    if manifest.settings.chat_template and (is_mixed or not rendered):
+        _log.warning(
+            "The lengths count a chat template, but %s`input` is plain text. Wrap it before it is sent.",
+            "elsewhere " if is_mixed else "",
+        )
     return written
 
 
-def _record(index: int, row: Row, tokenizer: Tokenizer | None) -> dict[str, Any]:
-    text = row.context + row.question
-    if tokenizer:
-        text = tokenizer.server_text(Prompt.of(row)).removesuffix(row.answer_prefix)
+def _record(index: int, row: Row, text: str) -> dict[str, Any]:
     return {
         "index": index,
-        "input": text,
+        "input": text.removesuffix(row.answer_prefix),
         "outputs": row.answer,
         # NVIDIA's length includes the room for the reply.
         "length": row.prompt_tokens + row.max_new_tokens,

@@ -44,7 +44,7 @@ def _verdict(client: ServerClient, gold: Gold, reply: str) -> float | None:
     if not (judging := metric_named(gold.metric).judging):
         return None
     prompt = judging.prompt.format(question=gold.question.strip(), answer=gold.reference, reply=reply)
-    return judging.verdict(without_thoughts(client.ask("chat", prompt, _VERDICT_TOKENS).text) or "")
+    return judging.verdict(without_thoughts(client.ask(prompt, _VERDICT_TOKENS)) or "")
 
 
 @dataclass(frozen=True, kw_only=True)

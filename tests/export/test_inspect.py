@@ -1,5 +1,6 @@
 """The Inspect task, run by the real tool on its mock model and on a loopback server."""
 
+import copy
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,9 +9,10 @@ import pytest
 
 import hayrick
 from tests.cards.datasets_by_hand import make_row, task_record, write_dataset
+from tests.real_tokenizers import GPT2, auto_tokenizer
 from tests.scoring.stub_server import StubServer, completion
 from tests.scoring.support import rows_of, write_lines
-from tests.scoring.templated import build_templated
+from tests.scoring.templated import TEMPLATE, build_templated
 
 inspect_ai = pytest.importorskip("inspect_ai")
 pytestmark = pytest.mark.slow
@@ -87,6 +89,60 @@ def test_the_system_message_variables_and_an_open_thought(tmp_path):
         {"chat_template_kwargs": {"effort": "low"}},
         0,
     )
+
+
+@pytest.mark.parametrize("option", ["tasks", "config"])
+@pytest.mark.parametrize(
+    ("name", "tasks"), [("ruler", {"vt", "niah_single_1"}), ("niah*", {"niah_single_1"})]
+)
+def test_suites_and_globs_choose_tasks(tmp_path, option, name, tasks):
+    from hayrick.export.inspect_task import hayrick as task
+
+    write_dataset(tmp_path, {key: task_record(key) for key in ("vt", "niah_single_1", "mine")})
+    assert {sample.metadata["task"] for sample in task(tmp_path, **{option: name}).dataset} == tasks
+
+
+def test_a_transformers_model_is_greedy_gets_the_variables_and_can_run_out(tmp_path, monkeypatch):
+    from inspect_ai.model._providers import hf
+
+    from hayrick.export.inspect_task import hayrick as task
+    from tests.scoring.tiny_models import saved_tiny_model
+
+    # Inspect would wait two seconds for a batch to fill.
+    monkeypatch.setattr(hf.HuggingFaceAPI, "max_connections", lambda self: 1)
+    tokenizer = copy.copy(auto_tokenizer(GPT2))
+    tokenizer.chat_template = TEMPLATE
+    folder = saved_tiny_model(tmp_path / "model", tokenizer)
+    data = build_templated(
+        tmp_path, answer_prefix=False, max_new_tokens=4, chat_template_kwargs={"effort": "very low"}
+    )
+    [log] = inspect_ai.eval(
+        task(data), model="hf/tiny", model_args={"model_path": str(folder)}, display="none"
+    )
+    assert log.status == "success", log.error
+    output = log.samples[0].output
+    assert (output.usage.input_tokens, output.stop_reason) == (rows_of(data)[0].prompt_tokens, "max_tokens")
+
+
+@pytest.mark.parametrize("is_openai", [True, False])
+def test_openai_gets_a_limit_and_fields_that_it_takes(tmp_path, monkeypatch, is_openai):
+    from inspect_ai.model import ModelOutput, get_model
+
+    from hayrick.export import inspect_task
+
+    async def generate(input, tools, tool_choice, config):
+        configs.append(config)
+        return ModelOutput.from_content("gpt-5", "A reply.")
+
+    if is_openai:
+        monkeypatch.setattr(inspect_task, "_OPENAI_HOSTS", ("127.0.0.1",))
+    with StubServer() as server:
+        model, configs = get_model("openai/gpt-5", base_url=server.url, api_key="unused", memoize=False), []
+        monkeypatch.setattr(model.api, "generate", generate)
+        task = inspect_task.hayrick(build_templated(tmp_path, max_new_tokens=5))
+        inspect_ai.eval(task, model=model, display="none")
+        server.shutdown()
+    assert [(config.max_tokens, bool(config.extra_body)) for config in configs] == [(16, not is_openai)]
 
 
 def test_the_command_finds_the_task_through_the_entry_point(tmp_path, monkeypatch):

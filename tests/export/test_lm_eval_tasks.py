@@ -10,6 +10,7 @@ from lm_eval.tasks import TaskManager
 
 from hayrick.export import export_dataset
 from hayrick.export import lm_eval as task_module
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.spec import Settings
 from hayrick.scoring import score_reply
 from hayrick.store.opening import open_dataset
@@ -91,7 +92,7 @@ def test_a_chat_template_that_trims_leaves_the_answer_prefix_alone(tmp_path, cap
     requests, _ = evaluate(tmp_path / "tasks", "hayrick_vt_all", apply_chat_template=True)
     template = ChatTemplate(TRIMMING_TEMPLATE, {})
     assert {row_id: prompt for row_id, (prompt, _) in requests.items()} == {
-        row.id: template.render(row.context + row.question) + " It is"
+        row.id: template.render(Prompt(row.context, row.question)) + " It is"
         for row in rows.values()
         if row.task == "vt"
     }

@@ -4,6 +4,7 @@ from hayrick.cli import main
 from hayrick.export import export_dataset, openai_batch
 from hayrick.schemas.errors import InputError
 from hayrick.scoring import score_files
+from hayrick.scoring.predictions import hashed_id
 from tests.cards.datasets_by_hand import task_record, write_dataset
 from tests.scoring.stub_server import completion, refusal
 from tests.scoring.support import read_lines, rows_of, write_lines
@@ -23,7 +24,7 @@ def test_a_request_is_one_that_a_reasoning_model_takes(folder, tmp_path):
     assert main(["export", str(folder), "--format", "openai-batch", "--out", str(tmp_path), *options]) == 0
     assert read_lines(tmp_path / "requests-00000.jsonl") == [
         {
-            "custom_id": row.id,
+            "custom_id": hashed_id(row),
             "method": "POST",
             "url": "/v1/chat/completions",
             "body": {
@@ -58,7 +59,7 @@ def test_files_are_split_at_the_limits(folder, tmp_path, monkeypatch, limit, spa
 
 def test_a_request_that_no_file_can_hold_is_refused(folder, tmp_path, monkeypatch):
     monkeypatch.setattr(openai_batch, "MOST_BYTES", 100)
-    with pytest.raises(InputError, match="needle_4k-0 alone"):
+    with pytest.raises(InputError, match=r"needle_4k-0.* alone"):
         export_dataset(folder, "openai-batch", tmp_path / "out", model="m")
 
 

@@ -14,7 +14,7 @@ from hayrick.generators.registry import define_task
 from hayrick.haystacks.lookalikes import Names
 from hayrick.haystacks.randomness import Rng
 from hayrick.haystacks.screening import is_clean
-from hayrick.scoring.predicting.controls import controlled_context
+from hayrick.scoring.predicting.controls import controlled_prompt
 from hayrick.verify.gold import solver_faults
 from tests.frontier.tasks import rows_and_record
 
@@ -91,9 +91,9 @@ def test_gold_has_as_many_lookalikes_as_filler(family):
 def test_the_needles_alone_give_the_answer_and_the_rest_does_not(family):
     rows, task = rows_and_record(family, {})
     for row in rows:
-        alone = replace(row, context=controlled_context(row, "needles-only"))
+        alone = replace(row, context=controlled_prompt(row, "needles-only").context)
         assert faults(alone, task).startswith("the span")
-        head, start = json.loads(row.metadata)["haystack_start"], controlled_context(row, "no-needles")
+        head, start = json.loads(row.metadata)["haystack_start"], controlled_prompt(row, "no-needles").context
         rest = start[:head] + "\n".join(filter(None, start[head:].split("\n")))
         assert faults(replace(row, context=rest), task).startswith(("no node is at", f"{asked(row)} has no"))
 

@@ -6,7 +6,7 @@ import pytest
 
 from hayrick.haystacks.phrases import choices, phrase_book
 from hayrick.schemas.errors import InputError
-from hayrick.scoring.predicting.controls import controlled_context
+from hayrick.scoring.predicting.controls import controlled_prompt
 from hayrick.verify.solvers.base import Prompt, UnsoundError
 from hayrick.verify.solvers.ledger import solve_count, solve_rank
 from tests.frontier.phrase_tasks import rows_of, unscreened_words
@@ -74,8 +74,10 @@ def test_near_misses_and_rivals_grow_with_the_length():
 
 def test_the_controls(counts, ranks):
     for row in counts + ranks:
-        assert solve(row, controlled_context(row, "needles-only")).answer == row.answer
-        rest = "\n".join(record[0] for record in RECORD.finditer(controlled_context(row, "no-needles")))
+        assert solve(row, controlled_prompt(row, "needles-only").context).answer == row.answer
+        rest = "\n".join(
+            record[0] for record in RECORD.finditer(controlled_prompt(row, "no-needles").context)
+        )
         with pytest.raises(UnsoundError, match="no record meets" if row in counts else "a tie"):
             solve(row, rest)
 

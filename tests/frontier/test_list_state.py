@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 import hayrick
-from hayrick.scoring.predicting.controls import controlled_context
+from hayrick.scoring.predicting.controls import controlled_prompt
 from hayrick.verify.gold import solver_faults
 from tests.frontier.tasks import rows_and_record
 
@@ -80,10 +80,10 @@ def test_gold_and_filler_use_the_methods_equally_often():
 def test_the_needles_alone_give_the_answer_and_the_rest_does_not():
     rows, task = rows_and_record("list_state", {})
     for row in rows:
-        alone = replace(row, context=controlled_context(row, "needles-only"))
+        alone = replace(row, context=controlled_prompt(row, "needles-only").context)
         assert lists_of(alone) == {asked(row): lists_of(row)[asked(row)]}
         assert faults(alone, task).startswith("the span")
-        assert asked(row) not in controlled_context(row, "no-needles")
+        assert asked(row) not in controlled_prompt(row, "no-needles").context
 
 
 @pytest.mark.parametrize(

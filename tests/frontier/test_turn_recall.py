@@ -8,7 +8,7 @@ import pytest
 import hayrick
 from hayrick.haystacks.phrases import phrase_book
 from hayrick.schemas.errors import InputError
-from hayrick.scoring.predicting.controls import controlled_context
+from hayrick.scoring.predicting.controls import controlled_prompt
 from hayrick.verify.solvers.base import Prompt, UnsoundError
 from hayrick.verify.solvers.turn_recall import solve_turn_recall
 from tests.frontier.phrase_tasks import rows_of, unscreened_words
@@ -67,8 +67,8 @@ def test_any_length_is_met_with_whole_sets_of_replies(replies, lengths):
 
 def test_the_controls(rows):
     for row in rows:
-        assert solve(row, controlled_context(row, "needles-only")).answer == row.answer
-        assert row.answer[0][11:] not in controlled_context(row, "no-needles")
+        assert solve(row, controlled_prompt(row, "needles-only").context).answer == row.answer
+        assert row.answer[0][11:] not in controlled_prompt(row, "no-needles").context
 
 
 def test_the_solver_refuses_planted_faults(rows):

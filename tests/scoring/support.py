@@ -2,10 +2,12 @@
 
 import csv
 import json
+from pathlib import Path
 
 import hayrick
 from hayrick.schemas.spec import BuildSpec, Settings, TokenizerSpec
 from hayrick.store.opening import open_dataset
+from tests.real_tokenizers import TEKKEN
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -47,3 +49,11 @@ def save_csv(path, records, encoding="utf-8", delimiter=","):
 
 def problems(report):
     return {kind: found["ids"] for kind, found in report["summary"][0]["problems"].items()}
+
+
+def small_tekken(folder):
+    """Mistral's tekken.json with only its first tokens, which loads many times as fast."""
+    file = json.loads(Path(TEKKEN).read_bytes())
+    file["config"] |= {"default_vocab_size": 3000, "num_vocab_tokens": 2000}
+    (folder / "tekken.json").write_text(json.dumps(file | {"vocab": file["vocab"][:2000]}))
+    return str(folder / "tekken.json")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from hayrick.scoring import Server, predict, score_reply
-from hayrick.scoring.predicting.controls import controlled_context, haystack_start
+from hayrick.scoring.predicting.controls import controlled_prompt, haystack_start
 from hayrick.scoring.predicting.retrieval import Retriever
 from tests.scoring.support import build, read_lines, rows_of
 
@@ -28,7 +28,7 @@ def haystack_words(row, context):
 def test_no_needles_removes_every_gold_and_little_else(plain_set):
     for row in rows_of(plain_set, "niah*", "vt", "cwe", "fwe"):
         before = haystack_words(row, row.context)
-        after = haystack_words(row, controlled_context(row, "no-needles"))
+        after = haystack_words(row, controlled_prompt(row, "no-needles").context)
         assert not set(row.answer) & set(after), row.id
         if row.spans:
             assert len(after) > 0.7 * len(before)
@@ -39,7 +39,7 @@ def test_no_needles_removes_every_gold_and_little_else(plain_set):
 
 def test_needles_only_keeps_the_instruction_and_the_needles(plain_set):
     for row in rows_of(plain_set):
-        context = controlled_context(row, "needles-only")
+        context = controlled_prompt(row, "needles-only").context
         assert context.startswith(row.context[: haystack_start(row)]) and haystack_start(row) > 0
         if row.spans:
             needles = " ".join(row.context[span["start"] : span["end"]] for span in row.spans)
@@ -86,7 +86,7 @@ def test_retrieval_keeps_the_chunks_nearest_to_the_question(plain_set):
         question="What was the name of the keeper's bird?",
         metadata=json.dumps({"haystack_start": 11}),
     )
-    context = Retriever(EMBEDDER, keep=1).context_for(row)
+    context = Retriever(EMBEDDER, keep=1).prompt_for(row).context
     assert context.startswith("Read this.\n") and fact in context and context.endswith(".")
     assert len(context) < len(row.context) / 5
 

@@ -7,15 +7,19 @@ import subprocess
 import sys
 import time
 import urllib.request
+from types import SimpleNamespace
 
 import pytest
 import torch
 import transformers
 
+from hayrick import to_messages
 from hayrick.scoring import Local, Server, predict
-from hayrick.scoring.predicting.local import generate, load_model, takes_chunks
+from hayrick.scoring.predicting.backend import RequestFailed
+from hayrick.scoring.predicting.local import Decoder, load_model, takes_chunks
 from tests.real_tokenizers import GPT2, auto_tokenizer
-from tests.scoring.support import SMOL, build, read_lines, rows_of
+from tests.scoring.imported import ALTERNATING_TURNS, GROUPED, build_conversations, build_questions
+from tests.scoring.support import SMOL, build, read_lines, rows_of, small_tekken
 from tests.scoring.templated import TEMPLATE, build_templated, templated_prompt
 from tests.scoring.tiny_models import HYBRIDS, one_thread, saved_tiny_model, tiny_config, tiny_model
 
@@ -23,6 +27,10 @@ pytestmark = pytest.mark.slow
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 SHORT = 160
 IDS = list(range(5, 105))
+
+
+def generate(model, ids, room, stop_ids, chunk_size):
+    return Decoder(model, stop_ids, chunk_size).generate(ids, room, lambda: 0)[0]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -164,6 +172,108 @@ def test_memory_holds_one_chunk_and_one_position_of_logits():
     model.lm_head.register_forward_hook(lambda _, __, output: scored.append(output.shape[1]))
     generate(model, IDS, 2, (), chunk_size=40)
     assert (fed, scored) == ([40, 40, 20, 1], [1] * 4)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("llama", {}),
+        (
+            "gemma3_text",
+            {"sliding_window": 8, "layer_types": ["sliding_attention", "full_attention"], "head_dim": 8},
+        ),
+        ("gpt_oss", {"sliding_window": 8, "head_dim": 8, "num_local_experts": 2, "num_experts_per_tok": 1}),
+        ("bamba", {}),
+    ],
+)
+def test_a_kept_context_gives_the_same_replies_and_is_read_once(kind, options):
+    model, fed = tiny_model(kind, tie_word_embeddings=False, **options), []
+    assert takes_chunks(model, IDS[:30])
+    other = IDS[::-1]
+    prompts = [IDS[:60] + other[:5], IDS[:60] + other[9:20], IDS[:60] + other[:5], other[:65], other[:62]]
+    expected = [greedy_without_a_cache(model, ids, 5) for ids in prompts]
+    model.get_input_embeddings().register_forward_hook(lambda _, __, output: fed.append(output.shape[1]))
+    decoder = Decoder(model, (), 16)
+    replies, cached = zip(*(decoder.generate(ids, 5, lambda: 60) for ids in prompts), strict=True)
+    assert (list(replies), cached) == (expected, (0, 60, 60, 0, 60)) and expected[0] != expected[1]
+    assert sum(fed) == sum(map(len, prompts)) - 3 * 60 + 5 * 4
+
+
+@pytest.mark.parametrize(("kind", "is_reused"), [("llama", True), ("jamba", False)])
+def test_the_questions_on_a_document_reuse_it_where_the_model_can(kind, is_reused, tmp_path):
+    questions, tokenizer = build_questions(tmp_path), auto_tokenizer(GPT2)
+    predict(questions, model=saved_tiny_model(tmp_path / "model", tokenizer, kind=kind), out=tmp_path / "out")
+    model, rows = tiny_model(kind, vocab_size=len(tokenizer)), rows_of(questions)
+    for record, at in zip(read_lines(tmp_path / "out"), GROUPED, strict=True):
+        alone = generate(model, tokenizer.encode(rows[at].prompt), 4, (), None)
+        context = len(tokenizer.encode(rows[at].context)) if is_reused and at in (2, 4, 5) else 0
+        assert record["prediction"] == tokenizer.decode(alone)
+        assert max(context - 3, 0) <= record["cached_tokens"] <= context
+
+
+def test_a_reply_that_crosses_the_longrope_boundary_is_the_models_own():
+    factors = {"short_factor": [1.0] * 4, "long_factor": [9.0] * 4, "original_max_position_embeddings": 40}
+    rope = {"rope_type": "longrope", "rope_theta": 100.0, **factors}
+    model = tiny_model("phi3", pad_token_id=0, original_max_position_embeddings=40, rope_parameters=rope)
+    assert generate(model, IDS[:36], 12, (), 8) == greedy_without_a_cache(model, IDS[:36], 12)
+
+
+def test_eager_attention_gets_smaller_chunks_and_cudnn_is_off(monkeypatch):
+    monkeypatch.setattr("hayrick.scoring.predicting.local._MOST_EAGER_SCORES", 2 * 25 * len(IDS))
+    model, seen = tiny_model(), []
+    model.model.embed_tokens.register_forward_hook(
+        lambda _, __, output: seen.append((output.shape[1], torch.backends.cuda.cudnn_sdp_enabled()))
+    )
+    for attention in ("sdpa", "eager"):
+        model.set_attn_implementation(attention)
+        generate(model, IDS, 1, (), 50)
+    assert seen == [(50, False)] * 2 + [(25, False)] * 4 and torch.backends.cuda.cudnn_sdp_enabled()
+
+
+@pytest.mark.parametrize(("major", "dtype"), [(7, torch.float16), (8, torch.bfloat16)])
+def test_a_gpu_that_only_emulates_bf16_gets_fp16(monkeypatch, tmp_path, major, dtype):
+    tiny_model().save_pretrained(tmp_path)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: SimpleNamespace(major=major))
+    monkeypatch.setattr(torch.cuda, "_check_bf16_tensor_supported", lambda _: True)
+    assert load_model(str(tmp_path), device="cpu:0", attention=None, trust_remote_code=False).dtype == dtype
+
+
+def test_an_overflow_is_a_failure_and_no_reply():
+    model = tiny_model()
+    model.model.norm.weight.data.fill_(torch.inf)
+    with pytest.raises(RequestFailed, match="NaN"):
+        generate(model, IDS, 1, (), 50)
+
+
+def test_a_mistral_model_gets_its_chat_template(needle_set, tmp_path):
+    from mistral_common.protocol.instruct.request import ChatCompletionRequest
+    from mistral_common.tokens.tokenizers.mistral import MistralTokenizer
+
+    tiny_model("mistral", vocab_size=3000).save_pretrained(tmp_path)
+    tekken = small_tekken(tmp_path)
+    predict(needle_set, model=tmp_path, out=tmp_path / "out.jsonl", lengths=[SHORT])
+    row, own = rows_of(needle_set)[0], MistralTokenizer.from_file(tekken)
+    asked = own.encode_chat_completion(ChatCompletionRequest(messages=to_messages(row)[:1])).tokens
+    begun = own.instruct_tokenizer.tokenizer.encode(row.answer_prefix, bos=False, eos=False)
+    assert read_lines(tmp_path / "out.jsonl")[0]["prompt_tokens"] == len(asked + begun)
+
+    plain = build(
+        tmp_path / "set", ["niah_single_1"], lengths=[512], samples=1, tokenizer=tekken, max_new_tokens=1
+    )
+    predict(plain, model=tmp_path, out=tmp_path / "plain.jsonl")
+    assert read_lines(tmp_path / "plain.jsonl")[0]["calibrated"]
+
+
+def test_a_conversation_reaches_a_local_model_as_counted(tmp_path):
+    dataset, tokenizer = build_conversations(tmp_path, ALTERNATING_TURNS), copy.copy(auto_tokenizer(GPT2))
+    # Every token ends the reply, whose room is large.
+    model = saved_tiny_model(tmp_path / "model", tokenizer, max_position_embeddings=8192)
+    transformers.GenerationConfig(eos_token_id=list(range(len(tokenizer)))).save_pretrained(model)
+    predict(dataset, model=model, out=tmp_path / "out.jsonl", limit=1)
+    [record] = read_lines(tmp_path / "out.jsonl")
+    assert (record["prompt_tokens"], record["joined_turns"]) == (rows_of(dataset)[0].prompt_tokens, True)
 
 
 def test_a_stop_token_ends_the_reply():

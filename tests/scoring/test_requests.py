@@ -4,13 +4,14 @@ import json
 
 import pytest
 
+import hayrick
 from hayrick.scoring import Server
 from hayrick.scoring.predicting.responses import refusal_fields
 from hayrick.scoring.predicting.server import ServerClient
 from hayrick.scoring.predicting.server_cuts import SentPrompt, ServerCuts
 from tests.real_tokenizers import GPT2
 from tests.scoring.stub_server import completion, refusal
-from tests.scoring.support import build, read_lines, rows_of
+from tests.scoring.support import build, read_lines, rows_of, small_tekken
 from tests.scoring.templated import build_templated, templated_prompt
 
 STANDARD = {"path", "model", "prompt", "messages", "temperature", "max_tokens", "max_completion_tokens"}
@@ -109,7 +110,7 @@ def test_a_thought_that_uses_all_the_room_names_the_flag(predict, stub, out):
 
 def test_a_judge_that_thinks_is_given_the_room(stub):
     like_a_reasoning_model(stub, "True")
-    assert ServerClient(Server(base_url=stub.url), "m").ask("chat", "Is it?", 512).text == "True"
+    assert ServerClient(Server(base_url=stub.url), "m").ask("Is it?", 512) == "True"
 
 
 @pytest.mark.parametrize("key", ["reasoning_content", "reasoning"])
@@ -254,10 +255,63 @@ def test_a_thought_that_the_template_opened_is_recorded(
         (400, "max_tokens must be at least 1, got -53.", "too_long"),
         (400, "Please reduce the length of the messages or completion.", "too_long"),
         (504, "The request took too long.", "failed"),
+        (504, "The upstream was busy for too long.", "failed"),
+        (504, "No reply for this prompt length.", "failed"),
+        (502, "The request was queued for too long.", "failed"),
+        (500, "CUDA out of memory. Try to reduce the sequence length.", "failed"),
+        (400, "Not enough memory for this input length.", "failed"),
     ],
 )
 def test_an_overflow_is_told_from_a_time_out(status, message, expected):
     assert refusal_fields(status, {"error": {"message": message}})["status"] == expected
+
+
+@pytest.fixture(scope="module")
+def mistral_set(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mistral")
+    (folder / "chat.jinja").write_text("{{ bos_token }}[INST]{{ messages[0].content }}[/INST]")
+    options = {"tokenizer": small_tekken(folder), "chat_template_file": folder / "chat.jinja"}
+    hayrick.build(
+        hayrick.make_spec(tasks="niah_single_1", lengths=512, samples=2, **options), folder / "set", workers=1
+    )
+    return folder / "set"
+
+
+@pytest.mark.slow
+def test_a_mistral_server_that_reads_no_control_tokens_gets_ids(predict, stub, out, mistral_set):
+    from mistral_common.tokens.tokenizers.tekken import Tekkenizer
+
+    encode, rows = Tekkenizer.from_file(mistral_set.parent / "tekken.json").encode, rows_of(mistral_set)
+
+    def counting(prompt):
+        return completion(
+            "1", prompt_tokens=len(encode(prompt, True, False) if isinstance(prompt, str) else prompt)
+        )
+
+    stub.answer = counting
+    assert "warning" not in predict(dataset=mistral_set)[2]
+    turns = [
+        (encode(row.context + row.question, False, False), encode(row.answer_prefix, False, False))
+        for row in rows
+    ]
+    assert stub.prompts[2:] == [[1, 3, *asked, 4, *begun] for asked, begun in turns]
+
+    # Ids would mean something else to a model with another tokenizer.
+    out.unlink()
+    stub.answer = lambda prompt: completion("1", prompt_tokens=len(prompt))
+    predict(dataset=mistral_set)
+    assert stub.prompts[-1].startswith("[INST]")
+
+
+@pytest.mark.parametrize(("reserve", "is_warned"), [(0, True), (32, False)])
+def test_a_chat_servers_template_is_expected_where_room_was_left(predict, tmp_path, reserve, is_warned):
+    options = {"samples": 1, "tokenizer": GPT2, "answer_prefix": False, "reserve": reserve}
+    dataset = build(tmp_path / "set", ["niah_single_1"], **options)
+    assert ("warning" in predict("--api", "chat", "--think-tokens", 9, dataset=dataset)[2]) == is_warned
+
+
+def test_an_answer_prefix_that_stops_a_thought_is_warned_of(predict):
+    assert predict("--think-tokens", 9)[2].count("--no-answer-prefix") == 1
 
 
 def test_rows_at_a_servers_cap_are_cut_however_dense_their_text(predict, stub, out, tmp_path):

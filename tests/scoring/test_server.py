@@ -78,7 +78,7 @@ def test_the_chat_api_gets_one_user_turn(predict, stub, chat_set):
     _, _, err = predict("--api", "chat", "--limit", 1)
     assert stub.requests[0]["path"] == "/v1/chat/completions"
     assert stub.requests[0]["messages"] == [{"role": "user", "content": rows_of(chat_set)[0].prompt}]
-    assert "its own template" in err
+    assert "ends the user's turn" in err
 
 
 def test_another_token_count_is_reported(predict, stub, out, scores):

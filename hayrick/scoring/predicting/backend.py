@@ -1,6 +1,7 @@
 """What a run needs of a model, wherever that model is."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass
 from queue import SimpleQueue
 from threading import Thread
@@ -8,6 +9,8 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.options import TokenCount
+from hayrick.schemas.prompt import Prompt
+from hayrick.schemas.tokenizer import Tokenizer
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,16 +28,29 @@ class Local:
     trust_remote_code: bool = False
 
 
+class Request(NamedTuple):
+    prompt: Prompt
+    # The most tokens that the reply may take, with its thought.
+    room: int
+    # Whether other requests have the same context, so that it is worth keeping in a cache.
+    shares_context: bool = False
+    # Whether neighbouring turns of one role go to a chat API as one message.
+    joins_turns: bool = False
+
+
 class ModelReply(NamedTuple):
-    text: str
+    """The fields of a `Prediction` that a reply fills. A count is None where a server does not give it."""
+
+    prediction: str
     reasoning: str = ""
-    # None where a server does not say.
     prompt_tokens: int | None = None
+    cached_tokens: int | None = None
     reply_tokens: int | None = None
+    reasoning_tokens: int | None = None
     hit_limit: bool = False
-    # JSON: the options that went with the prompt.
     request: str = ""
     opens_thought: bool = False
+    joined_turns: bool = False
 
 
 class RequestFailed(Exception):
@@ -55,10 +71,11 @@ class Backend(Protocol):
     # False where the model is known to get other tokens than the dataset counted.
     is_calibrated: bool
 
-    def count(self, text: str, prefix: str) -> int: ...
+    @property
+    def tokenizer(self) -> Tokenizer: ...
 
-    def complete(self, text: str, prefix: str, max_new_tokens: int) -> ModelReply:
-        """The greedy reply to a user's text, after an answer prefix. Raises RequestFailed."""
+    def complete(self, request: Request) -> ModelReply:
+        """The model's greedy reply. Raises RequestFailed."""
 
 
 def map_concurrently(work: Callable[[Item], Result], items: Iterable[Item], at_once: int) -> Iterator[Result]:
@@ -69,26 +86,19 @@ def map_concurrently(work: Callable[[Item], Result], items: Iterable[Item], at_o
     if at_once == 1:
         yield from map(work, items)
         return
-    finished: SimpleQueue[tuple[Result] | Exception] = SimpleQueue()
+    finished: SimpleQueue[Future[Result]] = SimpleQueue()
 
-    def run(item: Item) -> None:
+    def run(item: Item, outcome: Future[Result]) -> None:
         try:
-            finished.put((work(item),))
+            outcome.set_result(work(item))
         except Exception as error:  # Raised again in the caller's thread.
-            finished.put(error)
+            outcome.set_exception(error)
+        finished.put(outcome)
 
-    def take() -> Result:
-        outcome = finished.get()
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome[0]
-
-    running = 0
-    for item in items:
-        Thread(target=run, args=(item,), daemon=True).start()
-        running += 1
-        if running == at_once:
-            running -= 1
-            yield take()
-    for _ in range(running):
-        yield take()
+    started = 0
+    for started, item in enumerate(items, start=1):
+        Thread(target=run, args=(item, Future()), daemon=True).start()
+        if started >= at_once:
+            yield finished.get().result()
+    for _ in range(min(started, at_once - 1)):
+        yield finished.get().result()

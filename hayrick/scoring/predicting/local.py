@@ -1,36 +1,46 @@
 """A model run here through transformers. Only this module and BERTScore import torch."""
 
+import copy
 import inspect
 import json
 import logging
-from collections.abc import Callable, Collection, Sequence
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from os.path import commonprefix
+from typing import Any, cast
 
 import torch
 import transformers
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.options import count
-from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.tokenizer import Tokenizer, TokenizerRecord
-from hayrick.scoring.predicting.backend import Local, ModelReply, RequestFailed
-from hayrick.tokenization.chat import ChatTemplate, starts_in_thought
+from hayrick.scoring.predicting.backend import Local, ModelReply, Request, RequestFailed
+from hayrick.tokenization.chat import starts_in_thought
+from hayrick.tokenization.of_model import PROBE, completed_from_tekken, tokenizer_for_model
 
 log = logging.getLogger(__name__)
 
-_PROBE = "One of the special magic numbers for odd-café is: 4096571.\n\n  def f(x): Which?"
 # In half precision, one chunk's error can hide in the rounding.
 _PROBED_TOKENS = 8
+# Not cuDNN's, which plans anew for every token decoded and has given wrong greedy output (pytorch#193893).
+_ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+# Eager attention holds every score of a chunk at once, at about 6 bytes each.
+_MOST_EAGER_SCORES = 2**30
+# So many of a context's last tokens may merge with the start of a question.
+_JOINT_TOKENS = 2
+_SHORT_WINDOW = "original_max_position_embeddings"
 
 
 def load_model(name: str, *, device: str | None, attention: str | None, trust_remote_code: bool) -> Any:
-    """On every GPU in bf16 where there is one, else on the CPU in float32."""
+    """Load a model in half precision on every GPU, or without one in float32 on the CPU."""
     if (device or "").startswith("cuda") and not torch.cuda.is_available():
         raise InputError("torch finds no CUDA device. Leave --device out to run on the CPU.")
     dtype = torch.float32
     if torch.cuda.is_available() and device != "cpu":
-        dtype = torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float16
+        dtype = torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
         device = device or "auto"
     config = from_pretrained(transformers.AutoConfig, name, trust_remote_code=trust_remote_code)
     # Some models that also see, such as Mistral Small 3.1, have no entry as text models.
@@ -64,77 +74,118 @@ class _Reader:
     def __init__(self, model: Any) -> None:
         self._model = model
         self._parameters = parameters = inspect.signature(model.forward).parameters
-        self._options: dict[str, Any] = {"logits_to_keep": 1} if "logits_to_keep" in parameters else {}
         # transformers renamed it during version 5.
-        self._cache_name = next((name for name in ("cache", "cache_params") if name in parameters), None)
-        self._position = 0
+        self._cache_name = next((n for n in ("cache", "cache_params") if n in parameters), "past_key_values")
+        self._cache: Any = None
+        self.ids: list[int] = []
 
     @torch.inference_mode()
-    def feed(self, ids: Sequence[int], step: int) -> torch.Tensor:
-        """The logits that follow `ids`, which go in `step` at a time."""
-        device, cache_name = self._model.device, self._cache_name or "past_key_values"
-        for start in range(0, len(ids), step):
-            batch = torch.tensor([ids[start : start + step]], device=device)
-            # Some hybrid models start again from 0 unless they are told.
-            if "position_ids" in self._parameters:
-                self._options["position_ids"] = (
-                    torch.arange(batch.shape[1], device=device)[None] + self._position
-                )
-            self._position += batch.shape[1]
-            output = self._model(input_ids=batch, use_cache=True, **self._options)
-            self._options[cache_name] = output.get(cache_name)
-            if self._options[cache_name] is None:
+    @sdpa_kernel(_ATTENTION_KERNELS)
+    def feed(self, ids: Sequence[int], step: int | None) -> torch.Tensor:
+        """The logits that follow `ids`, which go in `step` at a time, or whole."""
+        step = step or len(ids)
+        for chunk in (ids[start : start + step] for start in range(0, len(ids), step)):
+            batch = torch.tensor([chunk], device=self._model.device)
+            # Some hybrid models start again from position 0 unless they are told.
+            positions = torch.arange(len(chunk), device=batch.device)[None] + len(self.ids)
+            wanted = {"logits_to_keep": 1, "position_ids": positions}
+            options = {name: value for name, value in wanted.items() if name in self._parameters}
+            output = self._model(
+                input_ids=batch, use_cache=True, **options, **{self._cache_name: self._cache}
+            )
+            self._cache = output.get(self._cache_name)
+            if self._cache is None:
                 raise InputError("This model keeps no key-value cache. Serve it, and pass --base-url.")
-        logits: torch.Tensor = output.logits[0, -1]
-        return logits
+            self.ids += chunk
+        return cast(torch.Tensor, output.logits[0, -1])
+
+    @contextmanager
+    def branch(self) -> Iterator["_Reader"]:
+        """A reader that goes on from here, and is forgotten afterwards.
+
+        Full attention's cache is large, so it is lent and then cropped. Sliding windows and recurrent states
+        cannot be cropped, but are small enough to copy.
+        """
+        lent = [one for one in getattr(self._cache, "layers", ()) if type(one) is transformers.DynamicLayer]
+        branch = copy.copy(self)
+        branch.ids, branch._cache = list(self.ids), copy.deepcopy(self._cache, {id(one): one for one in lent})
+        try:
+            yield branch
+        finally:
+            for layer in lent:
+                layer.crop(min(len(self.ids) - layer.get_seq_length(), 0))
 
 
-def generate(
-    model: Any, ids: Sequence[int], max_new_tokens: int, stop_ids: Collection[int], chunk_size: int | None
-) -> list[int]:
-    """Greedy tokens, without the stop token. Memory is the KV cache and one chunk's activations."""
-    reader = _Reader(model)
-    step = len(ids) if not chunk_size or _rope_depends_on_length(model.config) else chunk_size
-    token = int(reader.feed(ids, step).argmax())
-    reply: list[int] = []
-    while token not in stop_ids:
-        reply.append(token)
-        if len(reply) == max_new_tokens:
-            break
-        token = int(reader.feed([token], 1).argmax())
-    return reply
+class Decoder:
+    """Greedy decoding. Memory is the KV cache and the activations of one chunk of the prompt."""
+
+    def __init__(self, model: Any, stop_ids: Collection[int | None], chunk_size: int | None) -> None:
+        self._model, self._stop_ids = model, stop_ids
+        self._config = model.config.get_text_config()
+        self._rope = getattr(self._config, "rope_parameters", None) or {}
+        # Such a model would rotate the early chunks as those of a short prompt.
+        self.chunk_size = None if self._rope.get("rope_type") in ("dynamic", "longrope") else chunk_size
+        self._kept = _Reader(model)
+
+    def generate(self, ids: list[int], room: int, shared: Callable[[], int]) -> tuple[list[int], int]:
+        """The reply without its stop token, and how many of `ids` had been read for an earlier one.
+
+        `shared()` tells how many leading tokens to keep for later prompts. Those fed whole keep none.
+        """
+        step, cached = self._step(len(ids)), len(self._kept.ids)
+        if not 0 < cached < len(ids) or ids[:cached] != self._kept.ids:
+            self._kept, reader, cached = _Reader(self._model), _Reader(self._model), 0
+            if step and (keep := shared()) > 0:
+                reader.feed(ids[:keep], step)
+                self._kept = reader
+        with self._kept.branch() as reader:
+            logits = reader.feed(ids[len(reader.ids) :], step)
+            reply: list[int] = []
+            while (token := _likeliest(logits)) not in self._stop_ids:
+                reply.append(token)
+                if len(reply) == room:
+                    break
+                # Past this length LongRoPE rotates every position otherwise, so the cache is out of date.
+                if self._rope.get("rope_type") == "longrope" and len(reader.ids) == self._rope[_SHORT_WINDOW]:
+                    reader = _Reader(self._model)
+                logits = reader.feed([token] if reader.ids else ids + reply, None)
+        return reply, cached
+
+    @property
+    def window(self) -> int | None:
+        """The most tokens that the model's config says it takes."""
+        window = getattr(self._config, "max_position_embeddings", None)
+        if window and self._rope.get("rope_type") in ("yarn", "dynamic"):
+            original = self._rope.get(_SHORT_WINDOW) or window
+            return int(max(window, original * (self._rope.get("factor") or 1)))
+        return window
+
+    def _step(self, tokens: int) -> int | None:
+        heads = getattr(self._config, "num_attention_heads", 1)
+        if self.chunk_size and self._config._attn_implementation == "eager":
+            return min(self.chunk_size, max(_MOST_EAGER_SCORES // (heads * tokens), 1))
+        return self.chunk_size
+
+
+def _likeliest(logits: torch.Tensor) -> int:
+    if logits.isnan().any():
+        raise RequestFailed(f"the model's logits are NaN in {logits.dtype}; use a GPU with bf16, or the CPU")
+    return int(logits.argmax())
 
 
 def takes_chunks(model: Any, ids: Sequence[int]) -> bool:
-    """Whether a chunk carries on from the one before. Some hybrid models do so only for a single token."""
-
+    """Whether a chunk carries on from a cache that was used before. Some hybrids take only single tokens."""
     first = len(ids) - _PROBED_TOKENS
-    ends = range(first + 2, len(ids) + 1, 2)
+    ends, reader = range(first + 2, len(ids) + 1, 2), _Reader(model)
+    reader.feed(ids[:first], None)
 
     def logits(step: int) -> torch.Tensor:
-        reader = _Reader(model)
-        reader.feed(ids[:first], first)
-        return torch.stack([reader.feed(ids[end - 2 : end], step) for end in ends]).float()
+        with reader.branch() as branch:
+            return torch.stack([branch.feed(ids[end - 2 : end], step) for end in ends]).float()
 
-    whole = torch.stack([_Reader(model).feed(ids[:end], end) for end in ends]).float()
+    whole = torch.stack([_Reader(model).feed(ids[:end], None) for end in ends]).float()
     rounding, error = (float((logits(step) - whole).norm() / whole.norm()) for step in (1, 2))
     return error <= max(2 * rounding, torch.finfo(model.dtype).eps, 1e-4)
-
-
-def _rope_depends_on_length(config: Any) -> bool:
-    """Such a model would rotate its early chunks as those of a short prompt."""
-    rope = getattr(config.get_text_config(), "rope_parameters", None) or {}
-    return rope.get("rope_type") in ("dynamic", "longrope")
-
-
-def _context_window(config: Any) -> int | None:
-    config = config.get_text_config()
-    window = getattr(config, "max_position_embeddings", None)
-    rope = getattr(config, "rope_parameters", None) or {}
-    if window and rope.get("rope_type") in ("yarn", "dynamic"):
-        original = rope.get("original_max_position_embeddings") or window
-        return max(int(window), int(original * (rope.get("factor") or 1)))
-    return window
 
 
 class LocalBackend:
@@ -147,89 +198,39 @@ class LocalBackend:
         max_length: int | None,
     ) -> None:
         trust = how.trust_remote_code
-        self._model = model = load_model(
-            name, device=how.device, attention=how.attention, trust_remote_code=trust
-        )
-        self._own = from_pretrained(transformers.AutoTokenizer, name, trust_remote_code=trust)
+        model = load_model(name, device=how.device, attention=how.attention, trust_remote_code=trust)
+        # In Mistral's own format, a tokenizer has no chat template and reads no control token from text.
+        own = from_pretrained(transformers.AutoTokenizer, name, trust_remote_code=trust, mistral_format=False)
+        self._own = own = completed_from_tekken(own)
         log.info("Running %s on %s in %s.", name, model.device, str(model.dtype).removeprefix("torch."))
-        self.max_length = max_length or _context_window(model.config)
-        self._chunk_size: int | None = count(how.chunk_size)
-        if not takes_chunks(model, self._own.encode(_PROBE)):
+        if not (is_chunked := takes_chunks(model, own.encode(PROBE))):
             log.info("This model gives other tokens when a prompt comes in chunks, so each is fed whole.")
-            self._chunk_size = None
-        self._is_chat = record.chat_template is not None
-        self._record = record
         ends = model.generation_config.eos_token_id
-        self._stop_ids = {*(ends if isinstance(ends, list) else [ends]), self._own.eos_token_id}
-        self._calibrated: Tokenizer | None = None
-        self.is_calibrated = True
-        try:
-            tokenizer = load_tokenizer()
-        except InputError as error:
-            log.warning("Only token counts can be compared with the dataset's. %s", error)
-            return
-        self.is_calibrated = self._agrees_with(tokenizer)
-        if not self.is_calibrated:
-            log.warning(
-                "The model's tokenizer is not the dataset's (%s), so prompts are not of the lengths named. "
-                "Refit the rows with `hayrick build --from DATASET --tokenizer MODEL`.",
-                record.name,
-            )
-            return
-        self._calibrated = tokenizer
-        if self._is_chat and self._own_ids(_PROBE, "") != self._ids(_PROBE, ""):
-            log.warning(
-                "The model's chat template is not the dataset's. It gets the dataset's, as calibrated."
-            )
+        stop_ids = {*(ends if isinstance(ends, list) else [ends]), own.eos_token_id}
+        self._decoder = Decoder(model, stop_ids, count(how.chunk_size) if is_chunked else None)
+        self.max_length = max_length or self._decoder.window
+        self.tokenizer, self.is_calibrated = tokenizer_for_model(own, record, load_tokenizer)
 
-    def count(self, text: str, prefix: str) -> int:
-        return len(self._ids(text, prefix))
+    def complete(self, request: Request) -> ModelReply:
+        prompt, room, encode = request.prompt, request.room, self.tokenizer.encode_prompt
+        ids = encode(prompt)
 
-    def complete(self, text: str, prefix: str, max_new_tokens: int) -> ModelReply:
-        ids = self._ids(text, prefix)
+        def shared_tokens() -> int:
+            unasked = encode(replace(prompt, question="", answer_prefix="")) if request.shares_context else []
+            return len(commonprefix([ids, unasked])) - _JOINT_TOKENS  # noqa: RUF071 (ids, not paths)
+
         try:
-            reply = generate(self._model, ids, max_new_tokens, self._stop_ids, self._chunk_size)
+            reply, cached = self._decoder.generate(ids, room, shared_tokens)
         except torch.OutOfMemoryError:
             raise RequestFailed("out of GPU memory; try a smaller --chunk-size, or more GPUs") from None
-        if self._calibrated or not self._own_template:
-            opens_thought = bool(self._calibrated) and starts_in_thought(self._record, prefix)
-        else:
-            opens_thought = self._own_template.opens_thought and not prefix
         return ModelReply(
             # Some models mark their thoughts with special tokens.
             self._own.decode(reply, skip_special_tokens=False),
             prompt_tokens=len(ids),
+            cached_tokens=cached,
             reply_tokens=len(reply),
-            hit_limit=len(reply) == max_new_tokens,
-            request=json.dumps({"max_new_tokens": max_new_tokens, "chunk_size": self._chunk_size}),
-            opens_thought=opens_thought,
+            hit_limit=len(reply) == room,
+            request=json.dumps({"max_new_tokens": room, "chunk_size": self._decoder.chunk_size}),
+            opens_thought=starts_in_thought(self.tokenizer.record, prompt.answer_prefix),
+            joined_turns=self.tokenizer.joins_turns(prompt),
         )
-
-    def _ids(self, text: str, prefix: str) -> list[int]:
-        if self._calibrated:
-            return self._calibrated.encode_prompt(Prompt(text, "", prefix, self._record.system))
-        return self._own_ids(text, prefix)
-
-    @cached_property
-    def _own_template(self) -> ChatTemplate | None:
-        """The model's, with the dataset's system message and variables."""
-        if not (self._is_chat and self._own.chat_template):
-            return None
-        variables = self._own.special_tokens_map | (self._record.chat_template_kwargs or {})
-        return ChatTemplate(self._own.get_chat_template(), variables, self._record.system)
-
-    def _own_ids(self, text: str, prefix: str) -> list[int]:
-        template = self._own_template
-        asked = Prompt(text, "", prefix, self._record.system)
-        prompt = template.render(asked, template.find_prefix_place()[0]) if template else asked.text
-        return list(self._own.encode(prompt, add_special_tokens=not template, verbose=False))
-
-    def _agrees_with(self, tokenizer: Tokenizer) -> bool:
-        """Whether the dataset's token ids mean the same to the model, whatever template is around them."""
-        ids = tokenizer.encode_prompt(Prompt(_PROBE, system=self._record.system))
-        if ids == self._own_ids(_PROBE, ""):
-            return True
-        if not self._is_chat or max(ids) >= len(self._own):
-            return False
-        text = self._own.decode(ids)
-        return _PROBE in text and ids == self._own.encode(text, add_special_tokens=False)

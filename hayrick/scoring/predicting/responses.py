@@ -6,16 +6,18 @@ from typing import Any
 
 _TOO_LONG = re.compile(
     r"(context|model|maximum|prompt|sequence|input)[ _](length|size|window|len\b)"
-    r"|(?<!took )(?<!taking )too long|too many (\w+ )?tokens|token limit|token count\b.{0,20}\bexceeds"
+    r"|too long|too many (\w+ )?tokens|token limit|token count\b.{0,20}\bexceeds"
     r"|(input|prompt)\b.{0,40}\bexceeds?\b|must have less than \d+ tokens|`inputs` tokens \+"
     # vLLM gives the room that a prompt leaves for the reply, even when that is negative.
     r"|reduce the length|max_tokens must be at least 1, got -",
     re.IGNORECASE,
 )
-# A request larger than a minute's allowance is worded like an overflow, but says nothing of the model.
-_RATE_LIMIT = re.compile(r"rate.limit|per min|quota", re.IGNORECASE)
+# A used-up allowance, a busy server or a lack of memory may be worded like an overflow.
+_NOT_OF_THE_MODEL = re.compile(
+    r"rate.limit|per min|quota|memory|\bOOM\b|busy|overload|timed?.?out|(took|taking|for) too long", re.I
+)
 # Refusals of the key, the account or the moment, whatever they say of tokens.
-_NOT_OF_THE_PROMPT = (401, 402, 403, 429, 503)
+_NOT_OF_THE_PROMPT = (401, 402, 403, 408, 429, 503, 504, 507, 524, 529)
 # OpenAI answers so, with a 400, when a thought has used all of the room.
 _RAN_OUT = "output limit was reached"
 _ERROR_CHARACTERS = 500
@@ -28,7 +30,13 @@ def reply_fields(body: Any) -> dict[str, Any] | None:
         said = choice["message"] if "message" in choice else {"content": choice.get("text")}
         text, thought = said.get("content") or "", said.get("reasoning_content") or said.get("reasoning")
         reason, usage = choice.get("finish_reason"), body.get("usage") or {}
-        prompt_tokens, reply_tokens = usage.get("prompt_tokens"), usage.get("completion_tokens")
+        counts = {
+            "prompt_tokens": usage.get("prompt_tokens") or None,
+            "cached_tokens": (usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
+            "reply_tokens": usage.get("completion_tokens"),
+            # SGLang gives it beside the totals.
+            "reasoning_tokens": (usage.get("completion_tokens_details") or usage).get("reasoning_tokens"),
+        }
         if isinstance(text, list):
             text = "".join(part["text"] for part in text if part["type"] == "text")
     except (LookupError, TypeError, AttributeError):
@@ -39,10 +47,8 @@ def reply_fields(body: Any) -> dict[str, Any] | None:
     return {
         "prediction": text,
         "reasoning": thought if isinstance(thought, str) else "",
-        "prompt_tokens": prompt_tokens if isinstance(prompt_tokens, int) and prompt_tokens > 0 else None,
-        "reply_tokens": reply_tokens if isinstance(reply_tokens, int) else None,
         "hit_limit": reason == "length",
-    }
+    } | {name: count if isinstance(count, int) and count >= 0 else None for name, count in counts.items()}
 
 
 def refusal_fields(status: int | None, body: Any) -> dict[str, Any]:
@@ -50,7 +56,7 @@ def refusal_fields(status: int | None, body: Any) -> dict[str, Any]:
     text = error_text(body)
     if _RAN_OUT in text:
         return {"status": "ok", "prediction": "", "hit_limit": True}
-    may_be_too_long = status not in _NOT_OF_THE_PROMPT and not _RATE_LIMIT.search(text)
+    may_be_too_long = status not in _NOT_OF_THE_PROMPT and not _NOT_OF_THE_MODEL.search(text)
     is_too_long = may_be_too_long and (status == 413 or _TOO_LONG.search(text))
     error = f"{status}: {text}" if status else text
     return {"status": "too_long" if is_too_long else "failed", "error": error[:_ERROR_CHARACTERS]}

@@ -1,9 +1,11 @@
 """LooGLE's retrieval baseline: keep only the chunks nearest to the question."""
 
+from dataclasses import replace
 from threading import Lock
 from typing import Any
 
 from hayrick.schemas.errors import InputError, missing_extra
+from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.row import Row
 from hayrick.scoring.predicting.controls import haystack_start
 
@@ -26,24 +28,25 @@ class Retriever:
             ) from None
         self._keep = keep
         self._lock = Lock()
-        # Questions on one document follow one another, so one document is enough to remember.
+        # The questions on a document are asked together, so only the latest is remembered.
         self._document: str | None = None
         self._chunks: list[str] = []
         self._vectors: Any = None
 
-    def context_for(self, row: Row) -> str:
-        """The instruction, then the best chunks in the document's order."""
-        head = haystack_start(row)
+    def prompt_for(self, row: Row) -> Prompt:
+        """The row's prompt, with only the best chunks of its document, in their own order."""
+        prompt, head = Prompt.of(row), haystack_start(row)
         with self._lock:
             if row.context[head:] != self._document:
                 self._document = row.context[head:]
                 self._chunks = self._split(self._document)
                 self._vectors = self._embed(self._chunks)
             if len(self._chunks) <= self._keep:
-                return row.context
+                return prompt
             nearness = self._vectors @ self._embed([row.question.strip()])[0]
             best = sorted((-nearness).argsort(kind="stable")[: self._keep])
-            return row.context[:head] + "\n\n".join(self._chunks[index].strip() for index in best)
+            kept = "\n\n".join(self._chunks[index].strip() for index in best)
+        return replace(prompt, context=row.context[:head] + kept, turns=())
 
     def _embed(self, texts: list[str]) -> Any:
         return self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False)

@@ -3,48 +3,38 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, get_args
 
 from hayrick.schemas import options
 from hayrick.schemas.errors import HayrickError, InputError, missing_extra, unknown_name
-from hayrick.schemas.row import Row
-from hayrick.schemas.tokenizer import Tokenizer, TokenizerRecord
+from hayrick.schemas.spec import Settings
 from hayrick.scoring.metrics.gold import completion_of
 from hayrick.scoring.predicting.asking import Asker
-from hayrick.scoring.predicting.backend import (
-    Backend,
-    Local,
-    NeedsChatApi,
-    map_concurrently,
-)
-from hayrick.scoring.predicting.controls import controlled_context
+from hayrick.scoring.predicting.backend import Backend, Local, NeedsChatApi
+from hayrick.scoring.predicting.bill import Bill, bill_for
+from hayrick.scoring.predicting.controls import controlled_prompt
 from hayrick.scoring.predicting.journal import Journal, open_journal
 from hayrick.scoring.predicting.retrieval import Retriever
 from hayrick.scoring.predicting.server import Api, Server, ServerBackend, ServerClient, extra_options
 from hayrick.scoring.predicting.server_cuts import ServerCuts
-from hayrick.scoring.predictions import (
-    VIA_CHAT_API,
-    Control,
-    Prediction,
-    RunIdentity,
-    Status,
-    dataset_fields,
-    row_fields,
-)
+from hayrick.scoring.predictions import VIA_CHAT_API, Control, Prediction, RunIdentity, Status, dataset_fields
 from hayrick.scoring.row_ties import RowTies
+from hayrick.store.contexts import rows_by_context
 from hayrick.store.opening import open_dataset
 from hayrick.system.progress import progress
+from hayrick.tokenization import recorded_tokenizer
 
 log = logging.getLogger(__name__)
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-mpnet-base-v2"
 # A server that fails this often in a row is down, and waiting out every row's retries helps nobody.
 _MOST_FAILURES_IN_A_ROW = 12
-# For the first row in each kind of trouble.
 _WARNINGS = {
     "failed": "failed ({row.error}). Such rows are not scored.",
     "too_long": "too long for the model ({row.error}). "
@@ -54,6 +44,11 @@ _WARNINGS = {
     "Raise the server's context length, and run the same command again.",
     "uncalibrated": "the model did not get the tokens that were calibrated. "
     "Its tokenizer or chat template is not the dataset's, or the server cut the prompt.",
+    "joined_turns": "the chat template takes no two turns of one role in a row, so they were joined.",
+    "prefix_in_turn": "the chat API takes no answer prefix, so it ends the user's turn. "
+    "For the prompt that was counted, build with --chat-template --no-answer-prefix.",
+    "no_thought": "a model does not think once an answer prefix has begun its answer. "
+    "Build with --chat-template --no-answer-prefix, or pass --api chat.",
     "out_of_room": "the model used all its room before it answered. Such rows score 0. "
     "For a model that thinks, pass --think-tokens N, or a larger N.",
 }
@@ -65,6 +60,8 @@ class PredictResult:
     resumed: int
     # What became of the others.
     statuses: Counter[Status]
+    # What a dry run would have cost.
+    bill: Bill | None = None
 
 
 def predict(
@@ -85,23 +82,24 @@ def predict(
     tokenizer: str | Path | None = None,
     think_tokens: options.TokenCount = 0,
     trust_remote_code: bool = False,
+    dry_run: bool = False,
 ) -> PredictResult:
     """Append a prediction to `out` for each chosen row that it has not answered. `limit` is per config.
 
     Without `api`, a server is asked for completions, or for chat if it says that the model has no others.
+    A `dry_run` asks nothing and writes nothing, and returns the bill.
     """
-    backend, model, window = backend or Local(), str(model), _count(max_length)
+    backend, model, thinking = backend or Local(), str(model), options.count(think_tokens)
+    window = None if max_length is None else options.count(max_length)
     counts = {"--limit": limit, "--retrieve": retrieve, "--max-length": window}
     if isinstance(backend, Local):
-        counts["--chunk-size"] = _count(backend.chunk_size)
+        counts["--chunk-size"] = options.count(backend.chunk_size)
     for flag, count in counts.items():
         if count is not None and count < 1:
             raise InputError(f"{flag} must be at least 1.")
-    thinking = options.count(think_tokens)
-    if control not in (None, *get_args(Control)):
-        raise unknown_name("control", str(control), get_args(Control))
-    if api not in (None, *get_args(Api)):
-        raise unknown_name("API", str(api), get_args(Api))
+    for noun, name, known in (("control", control, get_args(Control)), ("API", api, get_args(Api))):
+        if name not in (None, *known):
+            raise unknown_name(noun, str(name), known)
     if api == "chat" and isinstance(backend, Local):
         raise InputError("--api chooses a server's endpoint. Pass --base-url too, or leave --api out.")
     if control and retrieve:
@@ -109,22 +107,27 @@ def predict(
     if truncate and isinstance(backend, Server) and not window:
         raise InputError("--truncate needs to know the served model's window. Pass --max-length.")
 
-    dataset = open_dataset(location)
+    dataset, path = open_dataset(location), options.paths(out)[0]
     manifest, ties = dataset.manifest, RowTies(dataset)
-    chosen = dataset.select(
-        None if tasks is None else options.names(tasks), None if lengths is None else options.lengths(lengths)
-    )
-    planned = {name: list(islice(dataset.ids(name), limit)) for name in chosen}
+    bins = None if lengths is None else options.lengths(lengths)
+    chosen = dataset.select(None if tasks is None else options.names(tasks), bins)
+    planned = {name: set(islice(dataset.ids(name, bins), limit)) for name in chosen}
+    config_of = {row_id: name for name, ids in planned.items() for row_id in ids}
     cut_by = "--truncate" + (f" --max-length {window}" if window else "") if truncate else ""
-    if isinstance(backend, Local):
-        backend = replace(backend, trust_remote_code=backend.trust_remote_code or trust_remote_code)
-        trust_remote_code = backend.trust_remote_code
+    prompt_for = partial(controlled_prompt, control=control)
+    trust = trust_remote_code or (isinstance(backend, Local) and backend.trust_remote_code)
+    load_tokenizer = partial(recorded_tokenizer, manifest.tokenizer, tokenizer, trust_remote_code=trust)
 
-    def load_tokenizer() -> Tokenizer:
-        from hayrick.tokenization import recorded_tokenizer
-
-        where = str(tokenizer) if tokenizer else None
-        return recorded_tokenizer(manifest.tokenizer, where, trust_remote_code=trust_remote_code)
+    def load_backend(api: Api) -> Backend:
+        if isinstance(backend, Server):
+            client = ServerClient(backend, model)
+            return ServerBackend(client, api, manifest.tokenizer, load_tokenizer, window, thinking > 0)
+        try:
+            from hayrick.scoring.predicting.local import LocalBackend
+        except ImportError:
+            raise missing_extra("Running a model without --base-url", "predict") from None
+        how = replace(backend, trust_remote_code=trust)
+        return LocalBackend(model, how, manifest.tokenizer, load_tokenizer, window)
 
     def run_through(api: Api) -> PredictResult:
         run = RunIdentity(
@@ -134,39 +137,33 @@ def predict(
             decoding=_decoding(backend, thinking),
             **dataset_fields(manifest, VIA_CHAT_API if api == "chat" else ""),
         )
-        with open_journal(options.paths(out)[0], run, ties) as journal:
+        with nullcontext(Journal(path, run, ties)) if dry_run else open_journal(path, run, ties) as journal:
             journal.check_cuts(cut_by, window if truncate else None)
-            left = {name: set(ids) - journal.answered.keys() for name, ids in planned.items()}
-            total = sum(map(len, left.values()))
-            resumed = sum(map(len, planned.values())) - total
-            if not total:
-                return PredictResult(resumed, Counter())
-            loaded = _load_backend(backend, model, api, manifest.tokenizer, load_tokenizer, window, thinking)
-            retriever = Retriever(str(embedder), retrieve) if retrieve else None
+            left = config_of.keys() - journal.answered.keys()
+            resumed = len(config_of) - len(left)
+            contexts = (
+                rows for name in chosen for rows in rows_by_context(dataset, name, bins, planned[name] & left)
+            )
+            if control or retrieve:
+                # The model reads another text for each row.
+                contexts = ([row] for rows in contexts for row in rows)
+            if dry_run or not left:
+                bill = bill_for(contexts, prompt_for, thinking, window, truncate) if dry_run else None
+                return PredictResult(resumed, Counter(), bill)
+            reading = Retriever(str(embedder), retrieve).prompt_for if retrieve else prompt_for
             cuts = ServerCuts(journal.answered.values()) if isinstance(backend, Server) else None
-            asker = Asker(loaded, cut_by, thinking, cuts)
-            if thinking and api != "chat" and manifest.settings.answer_prefix:
-                log.warning(
-                    "A model does not think once an answer prefix has begun its answer. Unless it has only "
-                    "a chat endpoint, pass --api chat, or build with --chat-template --no-answer-prefix."
-                )
+            asker = Asker(load_backend(api), reading, cut_by, thinking, cuts)
             journal.renew()
 
-            def ask(job: tuple[str, Row]) -> Prediction:
-                name, row = job
-                context = controlled_context(row, control) if control else row.context
-                outcome = asker.outcome(row, retriever.context_for(row) if retriever else context)
-                fields: dict[str, Any] = dict(run) | row_fields(row) | ties.configs[name] | outcome
-                return Prediction(**fields, planned_rows=len(planned[name]))
+            def prediction(answer: dict[str, Any]) -> Prediction:
+                name = config_of[answer["id"]]
+                return Prediction(**vars(run) | ties.configs[name] | answer, planned_rows=len(planned[name]))
 
-            rows = ((name, row) for name in chosen if left[name] for row in islice(dataset.rows(name), limit))
-            jobs = ((name, row) for name, row in rows if row.id in left[name])
-            at_once = backend.concurrency if isinstance(backend, Server) else 1
-            statuses = _record(map_concurrently(ask, jobs, at_once), journal, total)
-            asked = set().union(*left.values())
+            answers = asker.answers(contexts, backend.concurrency if isinstance(backend, Server) else 1)
+            statuses = _record(map(prediction, answers), journal, len(left), manifest.settings)
             for row in cuts.at_cap(journal.answered.values()) if cuts else ():
                 journal.append(row)
-                if row.id in asked:
+                if row.id in left:
                     statuses += Counter({"ok": -1, row.status: 1})
             return PredictResult(resumed, statuses)
 
@@ -185,49 +182,34 @@ def _decoding(backend: Local | Server, think_tokens: int) -> str | None:
     return " ".join(flags) or None
 
 
-def _count(value: options.TokenCount | None) -> int | None:
-    return options.count(value) if isinstance(value, str) else value
-
-
-def _load_backend(
-    where: Local | Server,
-    model: str,
-    api: Api,
-    record: TokenizerRecord,
-    load_tokenizer: Callable[[], Tokenizer],
-    window: int | None,
-    think_tokens: int,
-) -> Backend:
-    if isinstance(where, Server):
-        client = ServerClient(where, model)
-        return ServerBackend(client, api, record, load_tokenizer, window, thinks=think_tokens > 0)
-    try:
-        from hayrick.scoring.predicting.local import LocalBackend
-    except ImportError:
-        raise missing_extra("Running a model without --base-url", "predict") from None
-    return LocalBackend(model, where, record, load_tokenizer, window)
-
-
-def _troubles(row: Prediction) -> list[str]:
+def _troubles(row: Prediction, settings: Settings) -> list[str]:
     if row.status != "ok":
         return [row.status]
-    is_out_of_room = row.hit_limit and not completion_of(row.gold, row.prediction).text.strip()
-    found = {"uncalibrated": not row.calibrated, "out_of_room": is_out_of_room}
+    via_chat = (row.prompt_mode or "").endswith(VIA_CHAT_API)
+    # A chat API adds its template to a plain prompt. That matters only at a stated length with no reserve.
+    has_room_for_template = not settings.chat_template and (not row.length or settings.reserved(row.length))
+    found = {
+        "prefix_in_turn": row.answer_prefix and via_chat,
+        "no_thought": row.answer_prefix and not via_chat and "--think-tokens" in (row.decoding or ""),
+        "uncalibrated": not row.calibrated and not (via_chat and has_room_for_template),
+        "joined_turns": row.joined_turns,
+        "out_of_room": row.hit_limit and not completion_of(row.gold, row.prediction).text.strip(),
+    }
     return [trouble for trouble, holds in found.items() if holds]
 
 
-def _record(predictions: Iterator[Prediction], journal: Journal, total: int) -> Counter[Status]:
+def _record(rows: Iterator[Prediction], journal: Journal, total: int, settings: Settings) -> Counter[Status]:
+    """Write down each prediction, and warn of the first in each kind of trouble."""
     statuses: Counter[Status] = Counter()
-    warned: set[str] = set()
+    unsaid = dict(_WARNINGS)
     failures_in_a_row = 0
     with progress(total, "rows") as advance:
-        for prediction in predictions:
+        for prediction in rows:
             journal.append(prediction)
             statuses[prediction.status] += 1
-            for trouble in _troubles(prediction):
-                if trouble not in warned:
-                    warned.add(trouble)
-                    log.warning("%s: %s", prediction.id, _WARNINGS[trouble].format(row=prediction))
+            for trouble in _troubles(prediction, settings):
+                if warning := unsaid.pop(trouble, None):
+                    log.warning("%s: %s", prediction.id, warning.format(row=prediction))
             failures_in_a_row = failures_in_a_row + 1 if prediction.status == "failed" else 0
             if failures_in_a_row == _MOST_FAILURES_IN_A_ROW:
                 raise HayrickError(

@@ -4,10 +4,11 @@ import json
 import logging
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 from threading import Lock
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -16,7 +17,7 @@ from hayrick.schemas.errors import InputError, missing_extra
 from hayrick.schemas.options import json_object
 from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.tokenizer import Tokenizer, TokenizerRecord
-from hayrick.scoring.predicting.backend import ModelReply, NeedsChatApi, PromptTooLong, RequestFailed
+from hayrick.scoring.predicting.backend import ModelReply, NeedsChatApi, PromptTooLong, Request, RequestFailed
 from hayrick.scoring.predicting.responses import error_text, refusal_fields, reply_fields
 from hayrick.tokenization.chat import starts_in_thought
 
@@ -24,13 +25,14 @@ log = logging.getLogger(__name__)
 
 Api = Literal["completions", "chat"]
 
-_PATHS = {"completions": "/completions", "chat": "/chat/completions"}
 # vLLM and SGLang take what a request leaves unset from the model's files, and a penalty falls on the needle.
 _NO_PENALTIES = {"repetition_penalty": 1.0, "presence_penalty": 0, "frequency_penalty": 0}
 # Options that a server which does not know them can do without.
-_PRECAUTIONS = (*_NO_PENALTIES, "skip_special_tokens")
+_PRECAUTIONS = (*_NO_PENALTIES, "skip_special_tokens", "prompt_cache_options")
 _NOT_EXTRA = ("model", "prompt", "messages", "stream")
 _CHAT_ONLY = re.compile(r"chat model|chat/completions|completion operation does not work", re.IGNORECASE)
+_WANTS_ALTERNATION = re.compile(r"alternat(e|ing)\b|successive|consecutive", re.IGNORECASE)
+_MISTRAL_TURN = "[INST]"
 _ROOM_FOR_A_THOUGHT = 8192
 _LEAST_TIMEOUT = 600
 _LONGEST_TIMEOUT = 7 * 24 * 3600
@@ -46,10 +48,19 @@ def extra_options(extra_body: str | Mapping[str, Any] | None) -> dict[str, Any]:
     return found
 
 
-def chat_turns(text: str, system: str | None) -> list[dict[str, str]]:
-    """Few chat APIs continue an assistant's turn, so any answer prefix ends the user's `text`."""
-    opening = [] if system is None else [{"role": "system", "content": system}]
-    return [*opening, {"role": "user", "content": text}]
+def chat_messages(request: Request, options: Container[str] = ()) -> list[dict[str, Any]]:
+    """Messages for a chat API. Few continue an assistant's turn, so any answer prefix ends the user's.
+
+    Where the request's `options` turn on OpenAI's cache breakpoints, one marks the end of a shared context.
+    Other servers would put a line break between the two parts that this takes.
+    """
+    prompt = request.prompt
+    *earlier, last = prompt.messages(alternating=request.joins_turns)
+    text, context_end = last["content"] + prompt.answer_prefix, len(last["content"]) - len(prompt.question)
+    if not (request.shares_context and "prompt_cache_options" in options and 0 < context_end < len(text)):
+        return [*earlier, last | {"content": text}]
+    context = {"type": "text", "text": text[:context_end], "prompt_cache_breakpoint": {"mode": "explicit"}}
+    return [*earlier, {**last, "content": [context, {"type": "text", "text": text[context_end:]}]}]
 
 
 def with_extra(options: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
@@ -102,8 +113,7 @@ class ServerClient:
             import openai
         except ImportError:
             raise missing_extra("--base-url", "server") from None
-        self._server = server
-        self._model = model
+        self._server, self._model = server, model
         self._extra = extra_options(server.extra_body)
         self._key = os.environ.get("OPENAI_API_KEY")
         # None until a request has been answered.
@@ -117,25 +127,29 @@ class ServerClient:
             max_retries=server.retries,
         )
 
-    def ask(self, api: Api, text: str, max_tokens: int) -> ModelReply:
-        """One question. A model that spends all its room on a thought is asked again with more."""
-        reply = self.send(api, text, max_tokens)
-        if reply.hit_limit and not reply.text.strip():
+    def ask(self, text: str, room: int) -> str:
+        """The answer to one chat message. A model that thinks through all its room is asked with more."""
+        reply = self.send(Request(Prompt(text), room))
+        if reply.hit_limit and not reply.prediction.strip():
             with suppress(PromptTooLong):
-                return self.send(api, text, max_tokens + _ROOM_FOR_A_THOUGHT)
-        return reply
+                reply = self.send(Request(Prompt(text), room + _ROOM_FOR_A_THOUGHT))
+        return reply.prediction
 
-    def send(self, api: Api, text: str, room: int, system: str | None = None, **wanted: Any) -> ModelReply:
-        prompt: dict[str, Any] = {"messages": chat_turns(text, system)} if api == "chat" else {"prompt": text}
-        seconds = self._server.seconds_for(len(text), room)
+    def send(self, request: Request, rendered: str | list[int] | None = None, **wanted: Any) -> ModelReply:
+        """Ask the chat endpoint, or the completions one for a prompt `rendered` as text or token ids."""
+        seconds = self._server.seconds_for(len(request.prompt.text), request.room)
         is_settled, refused = self._refused is not None, list(self._refused or ())
         while True:
             is_renamed = "max_tokens" in refused or "max_completion_tokens" in self._extra
             limit = "max_completion_tokens" if is_renamed else "max_tokens"
-            ours = {limit: room, "temperature": 0, **_NO_PENALTIES, **wanted}
+            ours = {limit: request.room, "temperature": 0, **_NO_PENALTIES, **wanted}
+            # That refusal shows one of OpenAI's newer models, which may cache only up to a breakpoint.
+            if "max_tokens" in refused:
+                ours["prompt_cache_options"] = {"mode": "explicit"}
             options = with_extra({name: ours[name] for name in ours if name not in refused}, self._extra)
+            prompt = {"prompt": rendered} if rendered else {"messages": chat_messages(request, options)}
             try:
-                fields = self._reply(api, {"model": self._model, **prompt, **options}, seconds)
+                fields = self._reply({"model": self._model, **prompt, **options}, seconds)
                 break
             except _Refused as error:
                 blamed = _blamed([name for name in options if name not in self._extra], str(error))
@@ -144,7 +158,7 @@ class ServerClient:
                 refused += blamed
         self._settle(refused)
         fields.pop("status", None)
-        return ModelReply(fields.pop("prediction"), **fields, request=json.dumps(options))
+        return ModelReply(**fields, request=json.dumps(options))
 
     def _settle(self, refused: list[str]) -> None:
         with self._lock:
@@ -152,19 +166,19 @@ class ServerClient:
                 return
             self._refused = refused
         if "temperature" in refused:
-            log.warning("%s takes no temperature of 0, so its replies may differ between runs.", self._model)
+            log.info("%s takes no temperature of 0, so its replies may differ between runs.", self._model)
         if "chat_template_kwargs" in refused:
             log.warning("The server takes no chat_template_kwargs, so the dataset's are not sent.")
 
-    def _reply(self, api: Api, body: dict[str, Any], seconds: float) -> dict[str, Any]:
+    def _reply(self, body: dict[str, Any], seconds: float) -> dict[str, Any]:
         import openai
 
+        api: Api = "chat" if "messages" in body else "completions"
+        path = "/chat/completions" if api == "chat" else "/completions"
         for _ in range(self._server.retries + 1):
             try:
                 # Untyped, because servers differ in what they leave out.
-                content = self._client.post(
-                    _PATHS[api], body=body, cast_to=bytes, options={"timeout": seconds}
-                )
+                content = self._client.post(path, body=body, cast_to=bytes, options={"timeout": seconds})
             except openai.APIStatusError as error:
                 return self._refusal(error.status_code, error.body, api)
             except openai.APITimeoutError:
@@ -183,7 +197,7 @@ class ServerClient:
         raise RequestFailed("the server's response held no reply")
 
     def _refusal(self, status: int | None, body: object, api: Api) -> dict[str, Any]:
-        """Raises, unless the error only says that a thought used all of the reply's room."""
+        """Raise the error that a refusal means. One that says a thought used all the room is a reply."""
         text = error_text(body)
         fields = refusal_fields(status, text.replace(self._key, "[key]") if self._key else text)
         if fields["status"] == "ok":
@@ -216,50 +230,63 @@ def _blamed(options: list[str], message: str) -> list[str]:
     )
 
 
+@dataclass
 class ServerBackend:
-    def __init__(
-        self,
-        client: ServerClient,
-        api: Api,
-        record: TokenizerRecord,
-        load_tokenizer: Callable[[], Tokenizer],
-        max_length: int | None,
-        *,
-        thinks: bool,
-    ) -> None:
-        self.max_length = max_length
-        self.is_calibrated = api == "completions" or record.chat_template is not None
-        self._client = client
-        self._api: Api = api
-        self._record = record
-        self._load_tokenizer = load_tokenizer
+    client: ServerClient
+    api: Api
+    record: TokenizerRecord
+    load_tokenizer: Callable[[], Tokenizer]
+    max_length: int | None
+    thinks: bool
+
+    def __post_init__(self) -> None:
+        has_template = self.record.chat_template is not None
+        self.is_calibrated = self.api == "completions" or has_template
+        self._refuses_repeated_roles = False
+        # None until it is known. Only Mistral's template is worth the two requests that tell.
+        self._needs_ids = None if _MISTRAL_TURN in (self.record.chat_template or "") else False
         # Some models mark their thoughts with special tokens, which a server would leave out.
-        self._options: dict[str, Any] = {"skip_special_tokens": False} if thinks else {}
-        self._render: Callable[[str, str], str] = str.__add__
-        if api == "completions" and record.chat_template is not None:
-            render = self._tokenizer.server_text
-            self._render = lambda text, prefix: render(Prompt(text, "", prefix, record.system))
-        if api == "chat":
-            variables = record.chat_template_kwargs
-            self._options = {"chat_template_kwargs": variables} if variables else {}
-            log.warning(
-                "With --api chat the server applies its own template, and an answer prefix ends the user's "
-                "turn. Only a dataset built with --chat-template --no-answer-prefix was calibrated for that."
-            )
+        self._complete = partial(self.client.send, skip_special_tokens=False if self.thinks else None)
+        # Chosen now, so that a tokenizer which cannot be loaded stops the run before any request.
+        self._render = self.tokenizer.server_text if has_template and self.api == "completions" else None
 
     @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        return self._load_tokenizer()
+    def tokenizer(self) -> Tokenizer:
+        return self.load_tokenizer()
 
-    def count(self, text: str, prefix: str) -> int:
-        return self._tokenizer.count_prompt(Prompt(text, "", prefix, self._record.system))
-
-    def complete(self, text: str, prefix: str, max_new_tokens: int) -> ModelReply:
-        prompt, record = self._render(text, prefix), self._record
-        reply = self._client.send(self._api, prompt, max_new_tokens, record.system, **self._options)
-        if self._api == "chat":
+    def complete(self, request: Request) -> ModelReply:
+        if self.api == "chat":
+            reply = self._chat(request)
             # A server may take the thought away, so only a reply that ran out can be told to be one.
-            opens_thought = reply.hit_limit and starts_in_thought(record, "")
+            opens_thought = reply.hit_limit and starts_in_thought(self.record, "")
         else:
-            opens_thought = starts_in_thought(record, prefix)
+            reply = self._completion(request)
+            opens_thought = starts_in_thought(self.record, request.prompt.answer_prefix)
         return reply._replace(opens_thought=opens_thought and not reply.reasoning)
+
+    def _chat(self, request: Request) -> ModelReply:
+        repeats_a_role = any(one.role == other.role for one, other in pairwise(request.prompt.turns))
+        joins = repeats_a_role and (request.joins_turns or self._refuses_repeated_roles)
+        variables = self.record.chat_template_kwargs or None
+        try:
+            reply = self.client.send(request._replace(joins_turns=joins), chat_template_kwargs=variables)
+        except RequestFailed as error:
+            if joins or not (repeats_a_role and _WANTS_ALTERNATION.search(str(error))):
+                raise
+            self._refuses_repeated_roles = True
+            return self._chat(request)
+        return reply._replace(joined_turns=joins)
+
+    def _completion(self, request: Request) -> ModelReply:
+        prompt = request.prompt
+        if self._needs_ids is None:
+            # Mistral's own tokenizer, which vLLM uses, counts text as ours does but reads no control token.
+            self._needs_ids = self._surplus(prompt.context[:4000]) == 0 < self._surplus(_MISTRAL_TURN)
+        render = self.tokenizer.encode_prompt if self._needs_ids else self._render
+        reply = self._complete(request, render(prompt) if render else prompt.text)
+        return reply._replace(joined_turns=request.joins_turns)
+
+    def _surplus(self, text: str) -> int:
+        """How many more tokens the server counts in a plain text than the dataset's tokenizer does."""
+        counted = self._complete(Request(Prompt(text), 1), text).prompt_tokens or 0
+        return counted - self.tokenizer.count(text) - self.record.special_tokens
