@@ -54,7 +54,7 @@ def _has_public_inputs_only(manifest: Manifest) -> bool:
 
 
 def _size_options(manifest: Manifest) -> list[str] | None:
-    """None where the tasks differ in their lengths, rows or truncation."""
+    """The options for lengths, rows and truncation. None where the tasks differ in these."""
     configs = manifest.configs.values()
     generated = [config for config in configs if config.length]
     lengths = sorted({config.length for config in configs if config.length})

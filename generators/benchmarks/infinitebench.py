@@ -121,7 +121,7 @@ class InfiniteBenchTask(ImportedTask):
 
 
 def _number(text: str) -> str:
-    """Spelled alike whether the file holds text or numbers: "48.0" in a CSV is 48.0 in JSON."""
+    """Spell a number in one way, so that "48.0" in a CSV and 48.0 in JSON both give "48"."""
     if not (number := _NUMBER.fullmatch(text)):
         raise BrokenRecordError(f"'answer' must hold numbers, not {reprlib.repr(text)}")
     decimals = (number[2] or "").rstrip("0")

@@ -98,7 +98,7 @@ def _check_reachable(repo: str, filename: str, revision: str | None) -> None:
 
 
 def _snapshot(path: Path, filename: str) -> Download:
-    """The client keeps a file at snapshots/COMMIT/FILENAME."""
+    """Describe a cached file. Its path names its commit: snapshots/COMMIT/FILENAME."""
     return Download(path, path.parents[filename.count("/")].name, file_sha256(path))
 
 

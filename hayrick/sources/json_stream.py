@@ -54,7 +54,7 @@ def texts_in(value: Any, depth: int = 1) -> Iterator[str]:
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """The json module would keep the last of two values without a word."""
+    """Make a dict, and refuse a repeated key, of which json would silently keep the last value."""
     if len(fields := dict(pairs)) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise ValueError(f"the key {key!r} is given twice")
@@ -62,7 +62,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 class _Window:
-    """Holds little more of the text than the record being read."""
+    """A moving stretch of a file's text, little longer than the record being read."""
 
     def __init__(self, path: Path, chunks: Iterator[str]) -> None:
         self._path, self._chunks, self._text, self._start = path, chunks, "", 0

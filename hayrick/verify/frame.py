@@ -12,7 +12,7 @@ _JOINT = "\ud800"
 
 
 def wording_faults(row: Row, haystack_start: int, wording: Wording, *, has_prefix: bool) -> Iterator[str]:
-    """A solver goes by the data, so it cannot see a lost instruction or a reply begun for another key."""
+    """Yield where a row departs from its wording. A solver would not notice a lost instruction."""
     found = (row.context[:haystack_start], row.question, row.answer_prefix)
     templates = (*wording.template.split("{context}"), wording.answer_prefix if has_prefix else "")
     if _pattern(templates).fullmatch(_JOINT.join(found)):

@@ -29,7 +29,7 @@ class Shard:
 
     @property
     def indices(self) -> range:
-        """Its rows' places in the config."""
+        """The indices of the shard's rows in their config."""
         return range(self.record.start, self.record.start + self.record.rows)
 
     def expected_id(self, index: int) -> str:
@@ -42,7 +42,7 @@ class Shard:
 
 @dataclass(frozen=True)
 class BadRow:
-    """In place of a row that cannot be read."""
+    """Stands in for a row that cannot be read, and says why."""
 
     reason: str
 
@@ -65,7 +65,7 @@ def read_at(parquet: ParquetRows, shard: Shard, indices: Sequence[int]) -> Itera
 
 
 def describe(error: Exception) -> str:
-    """Without the local path that an OSError would add."""
+    """An error's message, without the local path that an OSError would add."""
     return str(getattr(error, "strerror", None) or error)
 
 
@@ -79,7 +79,7 @@ def _as_row(record: dict[str, Any]) -> Row | BadRow:
 
 
 def _has_type(value: object, kind: str) -> bool:
-    """Lenient about widths, so that the rows of a shard saved by another tool are still checked."""
+    """Any width of type is accepted, so that rows saved by another tool are still checked."""
     if kind in _SCALARS:
         return isinstance(value, _SCALARS[kind])
     if not isinstance(value, list):

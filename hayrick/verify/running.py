@@ -123,7 +123,7 @@ def _check_counts(sample: int | None, workers: int | None) -> None:
 
 
 def _run_all(jobs: Sequence[ShardCheck], workers: int | None) -> dict[str, Scan]:
-    """By config. Unless told how many workers to use, give very long rows as few as fit in memory."""
+    """Run the jobs, and gather their scans by config. Very long rows get fewer workers, to save memory."""
     cores, memory = usable_cores(), scheduling.memory_budget()
     # The library is so slow that idle workers do well to read a shard again, each for some of its rows.
     parts = -(-(workers or cores) // max(len(jobs), 1))

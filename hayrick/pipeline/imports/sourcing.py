@@ -1,4 +1,4 @@
-"""Settling what an import will read, and under which wording, before any row is made."""
+"""Deciding which files an import will read, and under which wording, before any row is made."""
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
@@ -52,7 +52,7 @@ def plan_imports(
         if key not in known:
             raise InputError(f"{unknown_name('imported task', key, known)} {INSTALL_ADVICE}")
     plan = ImportPlan()
-    settled = []
+    by_benchmark = []
     for name in BENCHMARKS:
         if not (tasks := [known[key] for key in keys if known[key].benchmark == name]):
             continue
@@ -62,9 +62,9 @@ def plan_imports(
             plan.sources |= {key: pinned.sources[key] for one in records.values() for key in one.sources[1:]}
         else:
             records = _new_records(tasks, local, settings, sources.get("prompts"), truncate, plan)
-        settled.append((name, records, local))
+        by_benchmark.append((name, records, local))
     # Local files come first, so that a fault in one shows before a large download starts.
-    for name, records, local in sorted(settled, key=lambda entry: not entry[2]):
+    for name, records, local in sorted(by_benchmark, key=lambda entry: not entry[2]):
         _add_benchmark(plan, records, local, pinned.sources[name] if pinned else None, download)
     plan.missing = [key for key in keys if key not in plan.tasks]
     for key in plan.missing:
@@ -76,6 +76,7 @@ def plan_imports(
 
 
 def _present_files(source: Path, tasks: list[ImportedTask], required: Collection[str]) -> dict[str, Path]:
+    """Find the tasks' local files. A `required` task needs at least one, and so does the suite."""
     found = local_files(source, tasks)
     lacking = [
         name
@@ -147,6 +148,7 @@ def _check_wording(task: ImportedTask, wording: Wording) -> None:
 
 
 def _pinned_record(task: ImportedTask, pinned: Manifest, local: Collection[str]) -> TaskRecord:
+    """Take a task's record from a manifest, after checking that it is sound and its files are at hand."""
     record = pinned.tasks[task.key]
     source = pinned.sources.get(task.benchmark)
     limit, names = record.args.get("truncate", 1), record.imported_files
@@ -179,18 +181,7 @@ def _add_benchmark(
     benchmark, pin = tasks[0].benchmark, BENCHMARKS[tasks[0].benchmark].pin
     if not (local or pin):
         raise InputError(f"{benchmark} has no download. Pass its files as --source {benchmark}=PATH.")
-    paths, hashes = dict(local), {}
-    for task in tasks:
-        if download and task.bin_tokenizer:
-            # A tokenizer that cannot be had should stop the build before the large files are fetched.
-            bin_counter(task.bin_tokenizer)
-        for name in records[task.key].imported_files:
-            expected = pinned.files[name] if pinned else None
-            if download and name not in hashes and local:
-                hashes[name] = _checked_hash(local[name], expected, benchmark)
-            elif download and name not in hashes and pin:
-                fetched = download_file(task, name, pin, pinned.revision if pinned else None, expected)
-                paths[name], hashes[name] = fetched.path, fetched.sha256
+    paths, hashes = _hashed_files(records, local, pinned) if download else (local, {})
     origin, revision = LOCAL, None
     if pinned:
         origin, revision = pinned.origin, pinned.revision
@@ -199,18 +190,18 @@ def _add_benchmark(
     for task in tasks:
         names = records[task.key].imported_files
         found = [paths[name] for name in names if name in paths]
-        # Files with the pin's hashes need no look before the build, and the task knows their unpacked size.
-        unseen = [] if origin != LOCAL and pin and pin.files else found
+        # Files with the pin's hashes are known to be sound, and the task states their unpacked size.
+        unfamiliar = [] if origin != LOCAL and pin and pin.files else found
         files = RawFile(
             task,
             records[task.key],
             found,
             " ".join(hashes[name] for name in names if name in hashes),
-            sum(path.stat().st_size for path in unseen) or task.megabytes * 10**6,
+            sum(path.stat().st_size for path in unfamiliar) or task.megabytes * 10**6,
             is_download=origin != LOCAL,
         )
         # A wrong kind of file shows in its first row, which is worth knowing before other tasks are built.
-        if not unseen or next(read_items(files), None):
+        if not unfamiliar or next(read_items(files), None):
             plan.tasks[task.key] = files
             plan.sources[benchmark] = SourceRecord(
                 origin=origin,
@@ -221,12 +212,34 @@ def _add_benchmark(
             )
 
 
+def _hashed_files(
+    records: Mapping[str, TaskRecord], local: Mapping[str, Path], pinned: SourceRecord | None
+) -> tuple[Mapping[str, Path], dict[str, str]]:
+    """The paths and hashes of the tasks' files, by name. Without `local` files, they are downloaded."""
+    paths, hashes = dict(local), {}
+    for key, record in records.items():
+        task, pin = imported_tasks()[key], BENCHMARKS[record.benchmark].pin
+        if task.bin_tokenizer:
+            # A tokenizer that cannot be had should stop the build before the large files are fetched.
+            bin_counter(task.bin_tokenizer)
+        for name in record.imported_files:
+            if name in hashes:
+                continue
+            expected = pinned.files[name] if pinned else None
+            if pin and not local:
+                fetched = download_file(task, name, pin, pinned.revision if pinned else None, expected)
+                paths[name], hashes[name] = fetched.path, fetched.sha256
+            else:
+                hashes[name] = _checked_hash(local[name], expected, record.benchmark)
+    return paths, hashes
+
+
 def _is_pinned_copy(tasks: Sequence[ImportedTask], pin: HubPin, hashes: Mapping[str, str]) -> bool:
     """Whether a local copy has all of the tasks' files as the Hub has them, and so counts as a download."""
     if changed := [name for name, sha256 in hashes.items() if sha256 != pin.files.get(name, sha256)]:
         log.warning(
-            "The local %s of %s is not the file at commit %s; scores may not be comparable.",
-            *(", ".join(changed), tasks[0].benchmark, pin.revision[:7]),
+            "The local copy of %s differs from commit %s in %s; scores may not be comparable.",
+            *(tasks[0].benchmark, pin.revision[:7], ", ".join(changed)),
         )
     return (
         bool(pin.files) and not changed and all(name in hashes for task in tasks for name in file_names(task))
