@@ -16,14 +16,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="FILE",
-        help="ours or another tool's; JSON Lines, JSON, CSV or Parquet",
+        help="ours or another tool's: JSON Lines, JSON, CSV, Parquet or .eval. NAME=FILE names its run",
     )
     add(
         "--data", metavar="DIR_OR_REPO", help="check ids against this dataset, and take missing golds from it"
     )
-    add("--task", help="the task of a file whose name does not say it, or the one to pick from several")
-    add("--lengths", help="score only these, such as 4k,8k or 4k..32k")
-    add("--json", action="store_true", help="print one JSON object instead of tables")
+    add(
+        "--tasks",
+        "--task",
+        dest="task",
+        metavar="NAMES",
+        help="score only these tasks, globs or suites; one task also names that of a file which does not say",
+    )
+    add("--lengths", help="score only these lengths or length bins, such as 4k,8k or 4k..32k")
+    form = parser.add_mutually_exclusive_group().add_argument
+    form("--full", action="store_true", help="print every task and length, however long that is")
+    form("--markdown", action="store_true", help="print a table for a model card")
+    form("--json", action="store_true", help="print one JSON object")
     add("--report", type=Path, metavar="FILE.html", help="also write a self-contained page")
     add("--rows", type=Path, metavar="FILE", help="also write each row's scores, as .parquet or .jsonl")
     add("--threshold", type=float, metavar="SCORE", help="for the effective length (default: 85.6)")
@@ -44,6 +53,7 @@ def run(args: argparse.Namespace) -> int:
         DEFAULT_BERTSCORE_MODEL,
         CostlyMetrics,
         Judge,
+        markdown_text,
         score_files,
         terminal_text,
         write_report,
@@ -72,7 +82,10 @@ def run(args: argparse.Namespace) -> int:
         threshold=args.threshold,
         costly=costly,
     )
-    print(json.dumps(report.to_dict(), indent=1) if args.json else terminal_text(report))
+    if args.json:
+        print(json.dumps(report.to_dict(), indent=1))
+    else:
+        print(markdown_text(report) if args.markdown else terminal_text(report, full=args.full))
     for write, path in ((write_report, args.report), (write_rows, args.rows)):
         if path:
             write(report, path)

@@ -11,11 +11,10 @@ if TYPE_CHECKING:
     from hayrick.scoring.predicting.backend import Local
     from hayrick.scoring.predicting.running import DEFAULT_EMBEDDER, predict
     from hayrick.scoring.predicting.server import Server
-    from hayrick.scoring.report.page import write_report
+    from hayrick.scoring.report.forms import markdown_text, terminal_text, write_report
     from hayrick.scoring.report.results import ScoreReport
     from hayrick.scoring.report.row_scores import write_rows
     from hayrick.scoring.report.summary import score_files
-    from hayrick.scoring.report.terminal import terminal_text
 
 __all__ = [
     "DEFAULT_BERTSCORE_MODEL",
@@ -26,6 +25,7 @@ __all__ = [
     "Score",
     "ScoreReport",
     "Server",
+    "markdown_text",
     "predict",
     "score_files",
     "score_reply",
@@ -42,10 +42,9 @@ __getattr__ = lazy_names(
         "predicting.backend": ["Local"],
         "predicting.running": ["DEFAULT_EMBEDDER", "predict"],
         "predicting.server": ["Server"],
-        "report.page": ["write_report"],
+        "report.forms": ["markdown_text", "terminal_text", "write_report"],
         "report.results": ["ScoreReport"],
         "report.row_scores": ["write_rows"],
         "report.summary": ["score_files"],
-        "report.terminal": ["terminal_text"],
     },
 )

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
-from hayrick.cards.sizes import counted
 from hayrick.generators.literals import as_texts, unpacked
-from hayrick.generators.registry import BENCHMARKS, DEFAULT_SUITE, imported_tasks, suites
+from hayrick.generators.registry import BENCHMARKS, DEFAULT_SUITE, suites
+from hayrick.generators.suite_members import suite_of
 from hayrick.schemas.base import describe_invalid
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.lengths import MAX_LENGTH
@@ -29,20 +29,16 @@ CUT_BY_CHARACTERS = ", by characters"
 HASH_MARK = "--"
 # This much of each end of a document, with its length, tells it from others.
 _DOCUMENT_END = 1000
-_TOKENIZER_IDENTITY = {
-    "sha256",
-    "split_pattern",
-    "bos",
-    "chat_template",
-    "system",
-    "chat_template_kwargs",
-    "prefix_place",
-}
+TOKEN_COUNTS = ("prompt_tokens", "cached_tokens", "reply_tokens", "reasoning_tokens")
+_NUMBERS = ("length", "length_bin", "gold_spans", "depth", "grid_depth", "config_rows", "planned_rows")
+_TEMPLATE_IDENTITY = {"chat_template", "system", "chat_template_kwargs", "prefix_place"}
+_TOKENIZER_IDENTITY = {"sha256", "split_pattern", "bos", *_TEMPLATE_IDENTITY}
 
 Control = Literal["no-needles", "needles-only"]
 # Only "ok" is scored. "no_needles" marks a row that has nothing for a control to remove or keep.
 # "cut_by_server" marks a reply to a prompt of which the server counted far fewer tokens than were sent.
 Status = Literal["ok", "failed", "too_long", "no_needles", "cut_by_server"]
+BEYOND_WINDOW = ("too_long", "cut_by_server")
 
 
 class RunIdentity(BaseModel):
@@ -111,6 +107,8 @@ class Prediction(RunIdentity):
     error: str = ""
     # How many rows this task and length has, and how many of them the run was to answer.
     config_rows: int | None = None
+    # The rows of each of its length bins, where it has any.
+    bin_rows: dict[int, int] = Field(default_factory=dict)
     planned_rows: Annotated[int, Field(le=MAX_SAMPLES)] | None = None
     # Build settings that the papers did not use.
     departures: list[str] = Field(default_factory=list)
@@ -124,37 +122,22 @@ class Prediction(RunIdentity):
     def _as_list(cls, value: object) -> list[str]:
         return as_texts(unpacked(value))
 
-    @field_validator("labels", mode="before")
+    @field_validator("labels", "bin_rows", mode="before")
     @classmethod
-    def _as_labels(cls, value: object) -> object:
-        """Parquet gives every row the labels of all, with null for those that it lacks."""
+    def _as_dict(cls, value: object) -> object:
+        """Parquet gives every row the keys of all, with null for those that it lacks."""
         found = unpacked(value)
-        return {key: label for key, label in found.items() if label} if isinstance(found, dict) else found
+        return {key: item for key, item in found.items() if item} if isinstance(found, dict) else found
 
-    @field_validator(
-        "length",
-        "length_bin",
-        "gold_spans",
-        "cached_tokens",
-        "reasoning_tokens",
-        "depth",
-        "grid_depth",
-        "prompt_tokens",
-        "reply_tokens",
-        "config_rows",
-        "planned_rows",
-        mode="before",
-    )
+    @field_validator(*_NUMBERS, *TOKEN_COUNTS, mode="before")
     @classmethod
     def _as_number(cls, value: object, info: ValidationInfo) -> object:
         """Undo what spreadsheets and data frames do. A comma is a decimal mark only in a depth."""
         if str(value).strip().lower() in ("nan", "na", "n/a", "null", "none"):
             return None
-        if not isinstance(value, str):
-            return value
-        return (
-            value.replace(",", ".") if "depth" in str(info.field_name) else re.sub(r",(?=\d{3}\b)", "", value)
-        )
+        if isinstance(value, str) and "depth" in str(info.field_name):
+            return value.replace(",", ".")
+        return re.sub(r",(?=\d{3}\b)", "", value) if isinstance(value, str) else value
 
     @classmethod
     def parse(cls, record: Mapping[str, Any], where: str) -> "Prediction":
@@ -173,9 +156,7 @@ class Prediction(RunIdentity):
         if record.get("prediction", "") is None and record.get("status") in ("ok", None):
             record = {**record, "status": "failed"}
         try:
-            found = cls.model_validate(
-                {key: value for key, value in record.items() if value not in (None, "")}
-            )
+            found = cls.model_validate({key: item for key, item in record.items() if item not in (None, "")})
         except ValidationError as error:
             raise InputError(
                 f"{where} is not a prediction ({describe_invalid(error)}). Mend that record."
@@ -183,6 +164,19 @@ class Prediction(RunIdentity):
         if not (found.answer or metric_named(found.metric).may_be_empty):
             raise InputError(f"{where} has an empty gold answer. Mend that record.")
         return found
+
+    @property
+    def length_or_bin(self) -> int | None:
+        return self.length or self.length_bin
+
+    @property
+    def suite(self) -> str:
+        return suite_of(self.benchmark, self.task, self.length)
+
+    @property
+    def full_id(self) -> str:
+        """InfiniteBench's files number each task's rows from 0."""
+        return f"{self.task} {self.id}" if self.id.isdecimal() else self.id
 
     @property
     def run(self) -> RunIdentity:
@@ -194,33 +188,30 @@ class Prediction(RunIdentity):
 
     @property
     def completion(self) -> Completion:
-        thought = self.reasoning or self.reasoning_tokens if not self.opens_thought else None
+        # A reply that starts inside its thought has not had it taken out, whatever was counted.
+        thought = not self.opens_thought and (self.reasoning or self.reasoning_tokens)
         message = {"role": "assistant", "content": self.prediction, "reasoning": thought}
         return completion_of(self.gold, message)
 
     def to_line(self) -> bytes:
-        # ASCII, so that a torn line never ends inside a character.
-        return json.dumps({VERSION_KEY: FORMAT_VERSION, **dict(self)}).encode() + b"\n"
+        # Parquet could not hold an empty object. ASCII, so that a torn line never ends inside a character.
+        fields = {name: None if value == {} else value for name, value in self}
+        return json.dumps({VERSION_KEY: FORMAT_VERSION, **fields}).encode() + b"\n"
 
 
 def row_fields(row: Row) -> dict[str, Any]:
     """What a prediction keeps of its row."""
     metadata = json.loads(row.metadata)
     grid, depth = metadata.get("args", {}).get("depths"), row.depth
-    return vars(Gold.of(row)) | {
+    return {
+        **vars(Gold.of(row)),
+        **grouping_fields(vars(row), metadata),
         "id": row.id,
         "benchmark": row.benchmark,
         "category": row.category,
         "length": row.target_length,
-        "length_bin": metadata.get("length_bin"),
-        "labels": metadata.get("labels", {}),
-        "unit": _unit(row, metadata),
-        "gold_spans": len(row.spans),
-        "joined_turns": bool(metadata.get("joined_turns")),
-        "depth": None if row.depth is None else round(row.depth, 6),
+        "depth": None if depth is None else round(depth, 6),
         "grid_depth": min(grid, key=lambda point: abs(point - depth)) if grid and depth is not None else None,
-        "truncated": bool(metadata.get("truncated")),
-        "opens_thought": bool(metadata.get("opens_thought")),
         "row_hash": _row_hash(row),
     }
 
@@ -231,19 +222,29 @@ def hashed_id(row: Row) -> str:
 
 
 def _row_hash(row: Row) -> str:
-    return _short_hash(row.context, row.question, row.answer_prefix, row.answer, row.max_new_tokens)
+    return short_hash(row.context, row.question, row.answer_prefix, row.answer, row.max_new_tokens)
 
 
-def _unit(row: Row, metadata: Mapping[str, Any]) -> str:
-    if row.target_length:
-        return f"{row.task}-{metadata.get('context_index', row.id.rpartition('-')[2])}"
-    if row.category == "retrieval":
+def grouping_fields(row: Mapping[str, Any], metadata: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields by which scores are grouped and flagged, from a row's columns as any tool kept them."""
+    if "index" in metadata:
+        unit = f"{row['task']}-{metadata.get('context_index', metadata['index'])}"
+    elif row["category"] == "retrieval":
         # Such rows may all have the same filler at both ends, yet each hides a needle of its own.
-        return row.id
-    # Where a document is cut depends on the question, but its ends and its whole length do not.
-    text = row.context[metadata.get("haystack_start", 0) :]
-    length = len(text) + metadata.get("truncated", {}).get("removed_characters", 0)
-    return _short_hash(text[:_DOCUMENT_END], text[-_DOCUMENT_END:], length)
+        unit = row["id"]
+    else:
+        # Where a document is cut depends on the question, but its ends and its whole length do not.
+        text = row["context"][metadata.get("haystack_start", 0) :]
+        length = len(text) + metadata.get("truncated", {}).get("removed_characters", 0)
+        unit = short_hash(text[:_DOCUMENT_END], text[-_DOCUMENT_END:], length)
+    spans = unpacked(row.get("spans"))
+    return {
+        "unit": unit,
+        "gold_spans": len(spans) if isinstance(spans, list) else None,
+        "length_bin": metadata.get("length_bin"),
+        "labels": metadata.get("labels", {}),
+        **{flag: bool(metadata.get(flag)) for flag in ("truncated", "joined_turns")},
+    }
 
 
 def config_fields(manifest: Manifest, config: str) -> dict[str, Any]:
@@ -254,12 +255,13 @@ def config_fields(manifest: Manifest, config: str) -> dict[str, Any]:
     texts = [] if task.is_imported else [manifest.sources[name].files for name in task.sources]
     return {
         "config_rows": manifest.configs[config].rows,
+        "bin_rows": manifest.configs[config].length_bins,
         "departures": departures(manifest, config),
-        "task_hash": _short_hash(definition, texts),
+        "task_hash": short_hash(definition, texts),
     }
 
 
-def _short_hash(*parts: object) -> str:
+def short_hash(*parts: object) -> str:
     return digest([json.dumps(parts, sort_keys=True)])[:16]
 
 
@@ -290,20 +292,15 @@ def dataset_fields(manifest: Manifest, mode_suffix: str = "") -> dict[str, Any]:
 
 def departures(manifest: Manifest, config: str) -> list[str]:
     """The ways in which a config was not built as its paper's rows were."""
-    record, settings = manifest.configs[config], manifest.settings
-    task = manifest.tasks[record.task]
-    paper, source = BENCHMARKS.get(task.benchmark), imported_tasks().get(record.task)
-    rows, expected = record.rows, (source and source.paper_rows) or record.rows
-    has_reply_limit = paper and paper.paper_limits_replies
+    task, settings = manifest.tasks[manifest.configs[config].task], manifest.settings
+    has_reply_limit = task.benchmark in BENCHMARKS and BENCHMARKS[task.benchmark].paper_limits_replies
     found = {
         f"{task.task} has parameters or wording of its own": task.is_custom
         and task.task in suites("paper")[DEFAULT_SUITE],
         "the answer prefix was left out": not settings.answer_prefix and task.wording.answer_prefix,
         "the room for the reply was changed": settings.max_new_tokens and has_reply_limit,
-        f"{task.task} has {counted(rows, 'row')}, not the paper's {expected}": rows != expected,
     }
     for name in task.sources:
-        found[f"{name} came from a local copy, not the pinned download"] = (
-            manifest.sources[name].origin == LOCAL
-        )
+        is_local = manifest.sources[name].origin == LOCAL
+        found[f"{name} came from a local copy, not the pinned download"] = is_local
     return [departure for departure, holds in found.items() if holds]

@@ -4,10 +4,8 @@ import shutil
 
 import polars as pl
 import pytest
-from scipy import stats
 
 from hayrick.scoring import Server, predict, score_files
-from hayrick.scoring.report.intervals import paired_estimate, sign_test
 from tests.real_tokenizers import GPT2
 from tests.scoring.stub_server import completion
 from tests.scoring.support import SMOL, build, problems, read_lines, rows_of, write_lines
@@ -52,7 +50,7 @@ def test_any_tasks_get_a_mean_that_is_not_the_papers(run, scores, cli):
     assert (summary["average"], mean["tasks"]) == (None, ["niah_single_1", "vt"])
     assert [length["official"] for length in mean["lengths"]] == [100, 50]
     assert (mean["average"], mean["effective_length"]) == (75, "1K")
-    assert "these 2 tasks (not the paper's)" in cli("score", run)[1]
+    assert "(2 of its tasks, not the paper's figure)" in cli("score", run)[1]
 
 
 def test_a_run_extended_after_its_folder_grew_is_one_curve(stub, scores, tmp_path):
@@ -190,15 +188,6 @@ def test_a_benchmark_without_a_paper_gets_no_verdict(tmp_path):
     folder = build(tmp_path / "set", ["list_state", "vt"], samples=1, tokenizer=GPT2)
     [run] = score_files(answered(folder, tmp_path / "m.jsonl", lambda row: "x"), data=folder).runs
     assert list(run.differences) == ["ruler"]
-
-
-def test_paired_figures_equal_scipys():
-    graded = [0.2, -0.1, 0.4, 0.0, 0.3]
-    student = stats.ttest_1samp(graded, 0).confidence_interval()
-    assert paired_estimate(graded, [1] * 5) == pytest.approx((16, 100 * student.low, 100 * student.high, 5))
-    assert sign_test(9, 3) == pytest.approx(stats.binomtest(9, 12).pvalue)
-    assert sign_test(0, 0) == 1
-    assert paired_estimate([1] * 3, [1] * 3).low < 0 < paired_estimate([0] * 3, [1] * 3).high
 
 
 @pytest.mark.parametrize(

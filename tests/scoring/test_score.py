@@ -6,14 +6,11 @@ import sys
 from html.parser import HTMLParser
 
 import pytest
-from scipy import stats
 
 from hayrick.generators.registry import suites
 from hayrick.scoring import score_files
 from hayrick.scoring.predictions import departures, is_torn
 from hayrick.scoring.report.headline import headline
-from hayrick.scoring.report.intervals import estimate, mean_of
-from hayrick.scoring.report.page import heat_map
 from hayrick.store.opening import open_dataset
 from tests.scoring.support import problems, read_lines, rows_of, save_csv, write_lines
 
@@ -51,18 +48,6 @@ def test_effective_length_ends_at_the_first_failure(values, effective):
         headline({4096 << step: value for step, value in enumerate(values)}, 85.6).effective_length
         == effective
     )
-
-
-def test_intervals_equal_scipys():
-    wilson = stats.binomtest(8, 10).proportion_ci(method="wilson")
-    assert estimate([1] * 8 + [0] * 2, [1] * 10) == pytest.approx(
-        (80, 100 * wilson.low, 100 * wilson.high, 10)
-    )
-    halves = [estimate([1] * 5, [1] * 5), estimate([1, 1, 1, 0, 0], [1] * 5)]
-    assert mean_of(halves) == pytest.approx((80, 100 * wilson.low, 100 * wilson.high, 10))
-    graded = [0.2, 0.4, 0.5, 0.3, 0.6]
-    student = stats.ttest_1samp(graded, 0).confidence_interval()
-    assert estimate(graded, [1] * 5) == pytest.approx((40, 100 * student.low, 100 * student.high, 5))
 
 
 def test_trouble_with_ids_and_echoes_is_reported(run, plain_set, scores):
@@ -207,13 +192,16 @@ class Page(HTMLParser):
 
 def test_the_page_shows_models_side_by_side_and_replies_as_text(run, cli, tmp_path):
     markup = "</dd><script>alert(1)</script><img src=x> {{ 7 * 7 }}"
-    other = [row | {"model": "<b>n</b>", "prediction": markup} for row in read_lines(run)]
+    other = [
+        row | {"model": "<b>n</b>", "tokenizer": "<img>", "prediction": markup} for row in read_lines(run)
+    ]
     assert (
         cli("score", run, write_lines(tmp_path / "n.jsonl", other), "--report", tmp_path / "r.html")[0] == 0
     )
     page = Page(tmp_path / "r.html")
     assert all(
-        text in page.text for text in (markup, "<b>n</b>", "threshold 85.6", "Length by depth", "69.2")
+        text in page.text
+        for text in (markup, "<b>n</b>", "tokenizer <img>", "threshold 85.6", "Length by depth", "69.2")
     )
     assert not {"script", "img", "b", "link"} & set(page.tags)
     assert all(link.startswith("#") for link in page.links)
@@ -221,10 +209,14 @@ def test_the_page_shows_models_side_by_side_and_replies_as_text(run, cli, tmp_pa
 
 
 def test_the_heat_map_places_rows_by_depth(run):
-    first = next(row for row in read_lines(run) if row["length"] == 1024)
+    first = next(row for row in read_lines(run) if row["id"] == "niah_single_1_1k-0")
     rows = [{"depth": 0.0}, {"depth": 0.1, "prediction": ""}, {"depth": 1.0}, {"depth": None}]
     write_lines(run, [first | row | {"id": str(number)} for number, row in enumerate(rows)])
-    assert heat_map(score_files([run]).runs[0]) == {((0, 0.2), 1024): (50, 2), ((0.8, 1), 1024): (100, 1)}
+    cells = score_files([run]).runs[0].depths[1024]
+    assert {span: (cell.official.mean, cell.rows) for span, cell in cells.items()} == {
+        (0, 0.2): (50, 2),
+        (0.8, 1): (100, 1),
+    }
 
 
 def test_numbers_as_spreadsheets_and_data_frames_save_them(run, tmp_path):

@@ -3,16 +3,20 @@
 import json
 import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from hayrick.generators.literals import unpacked
 from hayrick.schemas.errors import InputError
 from hayrick.scoring.metrics.gold import PROMPT_START_CHARACTERS
-from hayrick.scoring.predictions import is_torn
-from hayrick.scoring.readers.layouts import REPLY_KEYS, WRAPPERS
+from hayrick.scoring.predictions import grouping_fields, is_torn, short_hash
+from hayrick.scoring.readers.inspect_logs import log_records
+from hayrick.scoring.readers.layouts import GROUPING_KEY, REPLY_KEYS, WRAPPERS
 from hayrick.sources.records import place, read_records
+from hayrick.sources.text import Ordinal
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +45,10 @@ def id_of(record: Mapping[str, Any]) -> str | None:
 def flat_records(path: Path) -> Records:
     records: list[tuple[int, dict[str, Any]]] = []
     try:
-        for number, record in read_records(path):
-            records.append((number, _flat(record)))
+        for number, record in (log_records if path.suffix.lower() == ".eval" else read_records)(path):
+            flat = list(_flat(record))
+            numbers = map(Ordinal, count(len(records) + 1)) if flat[1:] else [number]
+            records += zip(numbers, flat, strict=False)
     except InputError:
         if not records or not _mend_last_line(path, records):
             raise
@@ -61,17 +67,24 @@ def flat_records(path: Path) -> Records:
     return records
 
 
-def _flat(record: Mapping[str, Any]) -> dict[str, Any]:
-    flat = {"_".join(key.lower().split()): value for key, value in record.items()}
-    if unwrap := next((WRAPPERS[keys] for keys in WRAPPERS if flat.keys() >= set(keys)), None):
-        flat = unwrap(flat)
-    # Only a prompt's ends are read, and the prompts of a run can fill the memory.
-    if isinstance(prompt := flat.get("input"), str):
-        flat["input"] = prompt.rstrip().rpartition("\n")[2][-_QUESTION_CHARACTERS:]
-        flat.setdefault("context", prompt)
-    if isinstance(context := flat.get("context"), str):
-        flat["context"] = context[:PROMPT_START_CHARACTERS]
-    return flat
+def _flat(record: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    rows = [{"_".join(key.lower().split()): value for key, value in record.items()}]
+    if unwrap := next((WRAPPERS[keys] for keys in WRAPPERS if rows[0].keys() >= set(keys)), None):
+        with suppress(LookupError, TypeError, AttributeError):
+            rows = unwrap(rows[0])
+    for flat in rows:
+        if isinstance(context := flat.get("context"), str):
+            metadata = unpacked(flat.get("metadata"))
+            is_ours = isinstance(metadata, dict) and {"id", "task", "category"} <= flat.keys()
+            grouping = grouping_fields(flat, metadata) if is_ours else {"unit": short_hash(context)}
+            flat.setdefault(GROUPING_KEY, grouping)
+        # Only a prompt's ends are read, and the prompts of a run can fill the memory.
+        if isinstance(prompt := flat.get("input"), str):
+            flat["input"] = prompt.rstrip().rpartition("\n")[2][-_QUESTION_CHARACTERS:]
+            flat.setdefault("context", prompt)
+        if isinstance(context := flat.get("context"), str):
+            flat["context"] = context[:PROMPT_START_CHARACTERS]
+        yield flat
 
 
 def _is_totals(record: Mapping[str, Any]) -> bool:
@@ -99,5 +112,5 @@ def _mend_last_line(path: Path, records: list[tuple[int, dict[str, Any]]]) -> bo
         return False
     log.warning("%s ends in %r after its last record; that is left out.", path, text[end:][:40])
     if len(lines) > len(records):
-        records.append((records[-1][0] + 1, _flat(record)))
+        records += [(records[-1][0] + 1, flat) for flat in _flat(record)]
     return True

@@ -1,20 +1,23 @@
 """How other tools lay out their prediction files."""
 
+import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from hayrick.generators.literals import unpacked
 from hayrick.scoring.predicting import responses
+from hayrick.scoring.predictions import HASH_MARK
 
 # In any layout. The first that a record fills counts.
 REPLY_KEYS = ("prediction", "pred", "predicted_answer", "reply", "response", "llm_output")
-GOLD_KEYS = ("ground_truth", "label", "outputs", "output", "answer", "answers")
-THOUGHT_KEYS = ("reasoning", "reasoning_content")
+GOLD_KEYS = ("ground_truth", "label", "outputs", "output", "answer", "answers", "expected_answer", "gold")
 # Where a wrapper puts what a server said of its reply, as fields of a prediction.
 OUTCOME_KEY = "hayrick_outcome"
-# lm-evaluation-harness's names for RULER's tasks, where they do not hold the authors' own.
-TASK_ALIASES = {"ruler_qa_squad": "qa_1", "ruler_qa_hotpot": "qa_2"}
+# Where a flat record has its unit and whatever else groups its score, as fields of a prediction.
+GROUPING_KEY = "hayrick_grouping"
+Flat = list[dict[str, Any]]
 
 
 def _part(record: Mapping[str, Any], key: str) -> dict[str, Any]:
@@ -22,12 +25,12 @@ def _part(record: Mapping[str, Any], key: str) -> dict[str, Any]:
     return part if isinstance(part, dict) else {}
 
 
-def _lm_eval_sample(record: Mapping[str, Any]) -> dict[str, Any]:
+def _lm_eval_sample(record: dict[str, Any]) -> Flat:
     doc = _part(record, "doc")
-    return {"target_length": doc.get("max_length"), **doc, "prediction": unpacked(record["filtered_resps"])}
+    return [{"target_length": doc.get("max_length"), **doc, "prediction": unpacked(record["filtered_resps"])}]
 
 
-def _batch_result(record: Mapping[str, Any]) -> dict[str, Any]:
+def _batch_result(record: dict[str, Any]) -> Flat:
     response = _part(record, "response")
     body = _part(response, "body")
     outcome = responses.reply_fields(body) or responses.refusal_fields(
@@ -36,14 +39,51 @@ def _batch_result(record: Mapping[str, Any]) -> dict[str, Any]:
     # The chat API applies a template of its own, so a reply that ended by itself needs no closing mark.
     if outcome.get("reasoning") or not outcome.get("hit_limit"):
         outcome["opens_thought"] = False
-    return {"id": record["custom_id"], "model": body.get("model"), "prediction": None, OUTCOME_KEY: outcome}
+    row_id, _, row_hash = str(record["custom_id"]).partition(HASH_MARK)
+    named = {"id": row_id, "custom_id": record["custom_id"], "row_hash": row_hash, "model": body.get("model")}
+    return [named | {"prediction": None, OUTCOME_KEY: outcome}]
 
 
-# Records that hold their reply and gold further down: the keys that tell one, and what makes it flat.
-WRAPPERS: dict[tuple[str, ...], Callable[[Mapping[str, Any]], dict[str, Any]]] = {
+def _skills_output(record: dict[str, Any]) -> Flat:
+    """NeMo-Skills' `question` is the whole prompt, and its `predicted_answer` only a part of the reply."""
+    return [record | {"prediction": record["generation"], "input": record.get("question"), "question": None}]
+
+
+def _gym_rollout(record: dict[str, Any]) -> Flat:
+    texts: dict[str, str] = defaultdict(str)
+    for item in _part(record, "response")["output"]:
+        for part in item.get("content") or item.get("summary") or []:
+            texts[item["type"]] += part.get("text", "")
+    # Rollouts of one problem are one unit.
+    problem = {"task": record.get("subset"), GROUPING_KEY: {"unit": record.get("_ng_task_index")}}
+    return [problem | record | {"response": texts["message"], "reasoning": texts["reasoning"]}]
+
+
+def _opencompass_predictions(record: dict[str, Any]) -> Flat:
+    return [row | {"id": key} for key, row in record.items()]
+
+
+def _helmet_results(record: dict[str, Any]) -> Flat:
+    """HELMET's `output` is the reply, after any "Answer:" of its own. A choice is "B" and "B. text"."""
+    rows = []
+    for row in record["data"]:
+        reply, golds = re.sub("^(Answer|Summary):", "", row.pop("output")), row.get("answer")
+        if row.get("options") and golds[-1].startswith(f"{golds[0]}. "):
+            row["answer"] = [golds[-1][3:], golds[0]]
+        rows.append(row | {"prediction": reply})
+    return rows
+
+
+# Tools that hold their replies and golds further down: the keys that tell one, and what makes it flat.
+# A record that has the keys and not the rest of the layout is taken as it is.
+WRAPPERS: dict[tuple[str, ...], Callable[[dict[str, Any]], Flat]] = {
     ("doc", "filtered_resps"): _lm_eval_sample,
     ("custom_id", "response"): _batch_result,
     ("custom_id", "error"): _batch_result,
+    ("generation", "expected_answer"): _skills_output,
+    ("response",): _gym_rollout,
+    ("0",): _opencompass_predictions,
+    ("data",): _helmet_results,
 }
 
 

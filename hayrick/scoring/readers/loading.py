@@ -1,45 +1,29 @@
 """From files of any layout to runs, with what is wrong with their ids."""
 
+import glob
 import logging
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import chain
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
 from hayrick.generators.literals import as_texts, unpacked
+from hayrick.generators.suite_members import is_picked, is_task_name
 from hayrick.schemas.errors import InputError, unknown_name
 from hayrick.schemas.lengths import length_label
 from hayrick.schemas.manifest import config_name
 from hayrick.scoring.predictions import VERSION_KEY, VIA_CHAT_API, Prediction, RunIdentity, dataset_fields
-from hayrick.scoring.readers.batches import batch_runs
 from hayrick.scoring.readers.flat_records import Records, flat_records, id_of, value_of
-from hayrick.scoring.readers.layouts import GOLD_KEYS, OUTCOME_KEY, REPLY_KEYS
-from hayrick.scoring.readers.naming import imported_task, path_facts
+from hayrick.scoring.readers.layouts import GOLD_KEYS, REPLY_KEYS
+from hayrick.scoring.readers.naming import PathFacts, imported_task, path_facts
 from hayrick.scoring.readers.other_tools import other_predictions, outcome_fields
+from hayrick.scoring.readers.runs import LoadedRun, batch_runs, join_retries, name_runs
 from hayrick.scoring.row_ties import RowTies, kept_apart
 from hayrick.sources.records import place
 from hayrick.store.dataset import StoredDataset
 
 log = logging.getLogger(__name__)
-
-
-@dataclass
-class LoadedRun:
-    # By task, length and id.
-    rows: dict[tuple[str, int | None, str], Prediction] = field(default_factory=dict)
-    duplicate: list[str] = field(default_factory=list)
-    unknown: list[str] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)
-
-    def add(self, prediction: Prediction) -> None:
-        """The first answer to a row counts. One that follows a failure is a retry, not a duplicate."""
-        key = (prediction.task, prediction.length, prediction.id)
-        if key not in self.rows or self.rows[key].status != "ok":
-            self.rows[key] = prediction
-        elif prediction.status == "ok":
-            self.duplicate.append(prediction.id)
 
 
 class _Data:
@@ -50,20 +34,17 @@ class _Data:
         self.ties = RowTies(dataset)
         self.unknown: dict[RunIdentity, list[str]] = defaultdict(list)
 
-    def ids_of(self, task: str | None, lengths: Collection[int] | None) -> list[str]:
+    def ids_of(self, patterns: Sequence[str], lengths: Sequence[int] | None) -> Iterator[str]:
         manifest = self.dataset.manifest
-        keys = {key for key, record in manifest.tasks.items() if task in (None, key, record.task)}
-        configs = {
-            name
-            for name, config in manifest.configs.items()
-            if config.task in keys and (lengths is None or config.length in lengths)
-        }
-        return [row_id for row_id, name in self.ties.configs_by_id.items() if name in configs]
+        for name, config in manifest.configs.items():
+            task, has_length = manifest.tasks[config.task], not lengths or config.length in (None, *lengths)
+            if has_length and is_picked(task.benchmark, task.task, config.length, patterns):
+                yield from self.dataset.ids(name, lengths)
 
     def predictions(self, path: Path, records: Records, model: str) -> Iterator[Prediction]:
         """Our own records are checked against the dataset. Others need only an id and a reply."""
         known, location = 0, self.dataset.location
-        is_batch = OUTCOME_KEY in records[0][1]
+        is_batch = "custom_id" in records[0][1]
         fields = dataset_fields(self.dataset.manifest, VIA_CHAT_API if is_batch else "")
         for number, record in records:
             where, row_id = place(path, number), id_of(record) or f"{path.name}:{number}"
@@ -81,11 +62,14 @@ class _Data:
                     f"{where} answers another dataset than {location}. "
                     "Name the right one, or leave --data out."
                 )
-            if is_known:
-                known += 1
-                yield prediction
-            else:
+            if not is_known:
                 self.unknown[prediction.run].append(row_id)
+                continue
+            known += 1
+            # Older files do not say which of an import's rows share a document.
+            if not (prediction.unit or prediction.length):
+                prediction = prediction.model_copy(update={"unit": self.ties.fields(row_id)["unit"]})
+            yield prediction
         if not known:
             raise InputError(f"No `id` in {path} is a row of {location}. Name the dataset it answers.")
 
@@ -96,49 +80,84 @@ class _Data:
         if tokens := outcome.get("prompt_tokens"):
             outcome |= self.ties.counted(row_id, tokens)
         prediction = Prediction.parse(dict(run) | self.ties.fields(row_id) | outcome, where)
-        return prediction if _shares_a_gold(record, prediction) else None
+        has_its_hash = prediction.row_hash.startswith(record["row_hash"] if "custom_id" in record else "")
+        return prediction if has_its_hash and _shares_a_gold(record, prediction) else None
 
 
 def load_runs(
-    paths: Sequence[Path], dataset: StoredDataset | None, task: str | None, lengths: Collection[int] | None
-) -> dict[RunIdentity, LoadedRun]:
-    data = _Data(dataset) if dataset else None
-    rows = list(chain.from_iterable(kept_apart(_files(paths, data, task))))
+    given: Sequence[Path],
+    dataset: StoredDataset | None,
+    patterns: Sequence[str],
+    lengths: Sequence[int] | None,
+) -> list[LoadedRun]:
+    data, names = _Data(dataset) if dataset else None, [pair for path in given for pair in _named_paths(path)]
+    paths = [path for _, path in names]
+    named = path_facts(paths, [task.task for task in dataset.manifest.tasks.values()] if dataset else [])
+    # One task's name also names the task of a file that does not say.
+    task = patterns[0] if len(patterns) == 1 and is_task_name(patterns[0]) else None
+    files = list(kept_apart(_files(paths, named, data, task)))
+    rows = [row for file in files for row in file]
     if not rows:
         raise InputError("These files hold no replies. Name files that `hayrick predict` or a harness wrote.")
-    present = sorted({row.length for row in rows if row.length})
-    for length in lengths or ():
-        if length not in present:
-            raise unknown_name("length in these files:", length_label(length), map(length_label, present))
+    _check_choice(rows, [] if task else patterns, lengths)
 
-    runs: dict[RunIdentity, LoadedRun] = defaultdict(LoadedRun)
+    runs: dict[RunIdentity, LoadedRun] = {}
     # Format 1 knew a dataset only by its content, which a later record may link to its settings.
     linked = {row.content_hash: row.dataset for row in rows if row.content_hash not in ("", row.dataset)}
-    for row in rows:
-        loaded = runs[row.run.model_copy(update={"dataset": linked.get(row.dataset or "", row.dataset)})]
-        # --task picks from rows that know their dataset, and has named or picked the task of the others.
-        has_task = not row.dataset or task in (None, row.task, f"{row.benchmark}_{row.task}")
-        if has_task and (lengths is None or row.length in lengths):
-            loaded.add(row)
-    for run, loaded in runs.items():
-        if not loaded.rows:
-            raise InputError(
-                f"The predictions of {run.model} have no task {task!r}. Leave --task out."
-                if lengths is None
-                else f"--lengths leaves none of the predictions of {run.model}. Ask for other lengths."
-            )
-        if data and run.dataset:
-            answered = {row.id for row in loaded.rows.values()}
-            loaded.missing = [row_id for row_id in data.ids_of(task, lengths) if row_id not in answered]
-            loaded.unknown = data.unknown[run]
+    for (name, _), file in zip(names, files, strict=True):
+        has_several_models = len({row.model for row in file}) > 1
+        for row in file:
+            own = f"{name} {row.model}" if name and has_several_models else name
+            key = {"model": own or row.model, "dataset": linked.get(row.dataset or "", row.dataset)}
+            run = runs.setdefault(row.run.model_copy(update=key), LoadedRun(own))
+            if (task and not row.dataset) or is_picked(row.benchmark, row.task, row.length, patterns):
+                run.add(row)
+    join_retries(runs, {facts.model for facts in named.values()} - {name for name, _ in names})
+    for identity, run in runs.items():
+        every_row = list(run.rows.values())
+        run.rows = {key: row for key, row in run.rows.items() if not lengths or row.length_or_bin in lengths}
+        if not run.rows:
+            option = "--lengths" if every_row else f"--task {','.join(patterns)}"
+            raise InputError(f"{option} leaves none of the predictions of {identity.model}. Ask for others.")
+        kept, ids = {key[:2] for key in run.rows}, {row.id for row in run.rows.values()}
+        run.problems["duplicate"] = [row_id for row_id in run.problems["duplicate"] if row_id in ids]
+        if data and identity.dataset:
+            missing: Iterator[str] = filterfalse(ids.__contains__, data.ids_of(patterns, lengths))
+            run.problems["unknown"] = data.unknown[every_row[0].run]
         else:
-            loaded.missing = list(_gaps(list(loaded.rows.values())))
-    return runs
+            missing = _gaps([row for row in every_row if (row.task, row.length) in kept])
+        run.problems["missing"] = list(missing)
+    name_runs(list(runs.values()))
+    return list(runs.values())
 
 
-def _files(paths: Sequence[Path], data: _Data | None, task: str | None) -> Iterator[list[Prediction]]:
-    own_tasks = [record.task for record in data.dataset.manifest.tasks.values()] if data else []
-    named, files = path_facts(paths, own_tasks), {path: flat_records(path) for path in paths}
+def _named_paths(given: Path) -> list[tuple[str, Path]]:
+    """The run's name and the files of NAME=FILE, in which a shell expands neither * nor ~."""
+    name, _, rest = str(given).partition("=")
+    if not rest or given.exists():
+        return [("", given)]
+    path = Path(rest).expanduser()
+    matches = [] if path.exists() else sorted(glob.glob(str(path)))  # noqa: PTH207
+    return [(name, Path(found)) for found in matches] or [(name, path)]
+
+
+def _check_choice(rows: Sequence[Prediction], patterns: Sequence[str], lengths: Sequence[int] | None) -> None:
+    tasks = {(row.benchmark, row.task, row.length) for row in rows}
+    for pattern in patterns:
+        if not any(is_picked(*task, [pattern]) for task in tasks):
+            raise unknown_name("task or suite in these files:", pattern, sorted({task[1] for task in tasks}))
+    present = sorted({row.length_or_bin or 0 for row in rows} - {0})
+    # Bins have gaps, which a range such as 4k..1M may cross.
+    has_bins = any(row.length_bin for row in rows)
+    for length in lengths or ():
+        if length not in present and not (has_bins and length.bit_count() == 1):
+            raise unknown_name("length in these files:", length_label(length), map(length_label, present))
+
+
+def _files(
+    paths: Sequence[Path], named: Mapping[Path, PathFacts], data: _Data | None, task: str | None
+) -> Iterator[list[Prediction]]:
+    files = {path: flat_records(path) for path in paths}
     batches = batch_runs(files)
     for path in paths:
         records = files[path]

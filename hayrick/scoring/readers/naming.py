@@ -2,6 +2,7 @@
 
 import os
 import re
+import tomllib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cache
@@ -12,13 +13,13 @@ from hayrick.generators.benchmark import ImportedTask
 from hayrick.generators.family import Family
 from hayrick.generators.registry import BENCHMARKS, DEFAULT_SUITE, TASKS, imported_tasks, suites
 from hayrick.schemas.lengths import KILO, parse_count
-from hayrick.scoring.readers.layouts import DEFAULT_LAYOUT, LAYOUTS, TASK_ALIASES, FileLayout
+from hayrick.scoring.readers.layouts import DEFAULT_LAYOUT, LAYOUTS, FileLayout
 
+_TOOLS = tomllib.loads(Path(__file__).with_name("tools.toml").read_text())
+_ALIASES: dict[str, str] = _TOOLS["tasks"]
 _LENGTH = re.compile(r"(?<![^\W_])([1-9]\d{3,6}|[1-9]\d{0,3}k|[1-9]m)$", re.IGNORECASE)
 _COMMON_WORD = re.compile(r"|preds?|predictions?|validation", re.IGNORECASE)
 _COMMON_FOLDER = re.compile(r"preds?|predictions?|results?|outputs?|synthetic", re.IGNORECASE)
-# lm-evaluation-harness writes MODEL/samples_TASK_TIME.jsonl.
-_SAMPLES = re.compile(r"samples_(.+)_\d{4}-\d\d-\d\dT[\d.-]+")
 # kvpress writes DATASET__LENGTH__MODEL__PRESS__RATIO/predictions.csv, and a rerun in a numbered folder below.
 _LENGTH_WITHIN = re.compile(r"__([1-9]\d{3,6}|[1-9]\d{0,3}[kM])(?=__)")
 _MOST_FOLDERS_BELOW_LENGTH = 3
@@ -44,6 +45,12 @@ def imported_task(name: str | None) -> ImportedTask | None:
         if name and name.removeprefix(f"{task.benchmark}_") in (task.task, task.hub_name):
             return task
     return None
+
+
+def own_name(task: str) -> str:
+    """Our name for a task that a tool or the Hub may call otherwise."""
+    source = imported_task(task)
+    return source.task if source else _ALIASES.get(task, task)
 
 
 def task_like(name: str) -> Family | None:
@@ -74,11 +81,16 @@ def path_facts(paths: Sequence[Path], own_tasks: Collection[str]) -> dict[Path, 
 
 
 def _facts(path: Path, own_tasks: Collection[str]) -> tuple[PathFacts, Path]:
-    """And the model's folder. NVIDIA's pipeline writes MODEL/synthetic/LENGTH/pred/TASK.jsonl."""
+    """What a path says, and the model's folder. NVIDIA writes MODEL/synthetic/LENGTH/pred/TASK.jsonl."""
     stem, tasks = _SUFFIXES.sub("", path.name), [*known_tasks(), *own_tasks]
-    if samples := _SAMPLES.fullmatch(stem):
-        task = _task_in(TASK_ALIASES.get(samples[1], samples[1]), tasks)
-        return PathFacts(path.parent.name, task, None, f"samples_{samples[1]}"), path.parent
+    for pattern in _TOOLS["paths"].values():
+        if found := re.search(f"/{pattern}$", f"{path.parent.as_posix()}/{stem}", re.IGNORECASE):
+            said = defaultdict(str, found.groupdict(""))
+            task = _task_in(said["task"], [*tasks, *_ALIASES])
+            model = f"{said['model']} ({said['setting']})" if said["setting"] else said["model"]
+            length = parse_count(said["length"]) if said["length"] else None
+            facts = PathFacts(model, task and own_name(task), length, said["task"] + said["chunk"])
+            return facts, Path(found.string[: found.start()] or "/", said["model"])
     task = _task_in(stem, tasks) or _task_in(path.parent.name, tasks)
     folder, settings = _below_settings(path.parent, task)
     below, length = "pred" if settings else "", None

@@ -14,18 +14,18 @@ from hayrick.generators.registry import imported_tasks
 from hayrick.schemas.errors import InputError, unknown_name
 from hayrick.schemas.lengths import KILO, parse_count
 from hayrick.scoring.metrics import metric_named
-from hayrick.scoring.metrics.gold import Gold
+from hayrick.scoring.metrics.gold import THOUGHT_KEYS, Gold
 from hayrick.scoring.predictions import Prediction
 from hayrick.scoring.readers.flat_records import Records, id_of, value_of
-from hayrick.scoring.readers.layouts import (
-    GOLD_KEYS,
-    OUTCOME_KEY,
-    REPLY_KEYS,
-    TASK_ALIASES,
-    THOUGHT_KEYS,
-    FileLayout,
+from hayrick.scoring.readers.layouts import GOLD_KEYS, GROUPING_KEY, OUTCOME_KEY, REPLY_KEYS, FileLayout
+from hayrick.scoring.readers.naming import (
+    PathFacts,
+    imported_task,
+    known_tasks,
+    layout_of,
+    own_name,
+    task_like,
 )
-from hayrick.scoring.readers.naming import PathFacts, imported_task, known_tasks, layout_of, task_like
 from hayrick.sources.records import place
 
 log = logging.getLogger(__name__)
@@ -70,7 +70,7 @@ def other_predictions(
         groups[_group_of(record, imported)].append((number, record))
     has_several_models = len({own.model for own in groups}) > 1
     stated = sorted({own.task for own in groups if own.task})
-    wanted = given_task and _own_name(given_task)
+    wanted = given_task and own_name(given_task)
     # One name of the file's own making, on every row, tells no rows apart.
     is_label = len(stated) == 1 and not (imported_task(stated[0]) or task_like(stated[0]))
     if wanted and not is_label and all(own.task for own in groups) and wanted not in stated:
@@ -96,12 +96,13 @@ def other_predictions(
         for position, (number, record) in enumerate(group):
             where, own_id = place(path, number), id_of(record) or position
             replies = _replies(record, layout, where)
+            # The questions of one record are on one document.
+            unit = {"unit": f"{named.file}:{position}"} if layout.list_key else record.get(GROUPING_KEY, {})
             for index, (reply, gold, asked) in enumerate(replies):
                 if dropped and isinstance(reply, str):
                     reply = re.sub(dropped, "", reply, count=1)
-                fields = (
-                    asked | outcome_fields(record, reply, where) | _gold_fields(gold, task, layout, where)
-                )
+                fields = unit | asked | outcome_fields(record, reply, where)
+                fields |= _gold_fields(_with_letter(gold, record), task, layout, where)
                 row_id = layout.row_id.format(id=own_id, file=named.file, line=number, position=position)
                 row_id = str(own_id) if own.is_exported else row_id
                 if len(replies) > 1 or layout.list_key:
@@ -115,7 +116,7 @@ def _group_of(record: Mapping[str, Any], imported: Mapping[str, ImportedTask]) -
         return _Group(model, found["task"], parse_count(found["length"]), is_exported=True)
     if source := imported.get(row_id.partition("-")[0]):
         return _Group(model, source.task, None, is_exported=True)
-    task = _own_name(str(record.get("task") or "").strip())
+    task = own_name(str(record.get("task") or "").strip())
     return _Group(model, task or None, _whole_number(record.get("target_length")), is_exported=False)
 
 
@@ -124,22 +125,19 @@ def _whole_number(cell: object) -> int | None:
     return int(text) if re.fullmatch("[0-9]{1,9}", text) else None
 
 
-def _own_name(task: str) -> str:
-    source = imported_task(task)
-    return source.task if source else TASK_ALIASES.get(task, task)
-
-
 def _of_row(record: Mapping[str, Any], shared: Mapping[str, Any], where: str) -> Prediction:
     columns = dict(record) | {key: unpacked(record.get(key) or []) for key in ("answer", "options")}
     metadata = unpacked(record.get("metadata"))
     gold = Gold.of(columns | {"metadata": metadata if isinstance(metadata, dict) else None})
-    kept = {key: record.get(key) for key in ("id", "benchmark", "category", "depth")}
+    kept = {key: record.get(key) for key in ("id", "benchmark", "category", "depth")} | record.get(
+        GROUPING_KEY, {}
+    )
     outcome = outcome_fields(record, value_of(record, REPLY_KEYS), where)
     return Prediction.parse({**shared, **vars(gold), **kept, **outcome}, where)
 
 
 def _task_fields(path: Path, named: str | None, given: str | None) -> dict[str, Any]:
-    task = _own_name(given or named or path.name.partition(".")[0])
+    task = own_name(given or named or path.name.partition(".")[0])
     if not (kind := imported_task(task) or task_like(task)):
         if given:
             raise unknown_name("task", given, known_tasks())
@@ -192,6 +190,13 @@ def _replies(
 
 def _is_reply_and_golds(reply: object, golds: object) -> bool:
     return isinstance(reply, str | None) and isinstance(golds, list)
+
+
+def _with_letter(gold: object, record: Mapping[str, Any]) -> object:
+    """The rules for a choice want the option's letter after its text, and a source may have only the text."""
+    options, golds = as_texts(unpacked(record.get("options"))), as_texts(gold)
+    is_text = len(golds) == 1 and golds[0] in options[:4]
+    return [*golds, "ABCD"[options.index(golds[0])]] if is_text else gold
 
 
 def _gold_fields(gold: object, task: str, layout: FileLayout, where: str) -> dict[str, Any]:

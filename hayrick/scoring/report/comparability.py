@@ -1,28 +1,43 @@
-"""Whether a run's scores may stand beside a paper's table, and if not, why."""
+"""Whether a run's scores may stand beside a benchmark's published ones, and if not, why."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from hayrick.cards.sizes import counted
 from hayrick.generators.benchmark import Benchmark
-from hayrick.generators.registry import suites
+from hayrick.generators.registry import BENCHMARKS, suites
 from hayrick.schemas.lengths import length_label
-from hayrick.scoring.predictions import Prediction
+from hayrick.scoring.predictions import BEYOND_WINDOW, Prediction
 
 
-def differences(paper: Benchmark, predictions: Sequence[Prediction], missing: int) -> list[str]:
-    """Why one run's predictions on one benchmark are not comparable. Empty if nothing is known against it."""
-    run = predictions[0]
-    scored = Counter((row.task, row.length) for row in predictions if row.status == "ok")
+def differences(predictions: Sequence[Prediction], missing: Sequence[str]) -> dict[str, list[str]]:
+    """For each of a run's benchmarks that has published scores, all that is known against comparing."""
+    found = {}
+    for name, paper in BENCHMARKS.items():
+        rows = [row for row in predictions if row.benchmark == name]
+        if rows and (paper.author_file or paper.has_published_scores):
+            # Other suites' tasks of the same benchmark say nothing about the paper's.
+            rows = [row for row in rows if row.suite in (name, paper.headline_suite)] or rows
+            starts = (name, *{row.task for row in rows})
+            found[name] = _reasons(paper, rows, any(row_id.startswith(starts) for row_id in missing))
+    return found
+
+
+def _reasons(paper: Benchmark, rows: Sequence[Prediction], lacks_rows: bool) -> list[str]:
+    run, accepted = rows[0], ("ok", *(BEYOND_WINDOW if paper.paper_skips_long_rows else ()))
+    scored = Counter((row.task, row.length) for row in rows if row.status == "ok")
     found = {
-        "the open edition has its own wording and text": run.edition == "open",
-        f"it is the {run.control} control": run.control is not None,
-        "only retrieved chunks were read": run.retrieval is not None and not paper.paper_retrieves,
-        "some rows are missing or were not answered": missing > 0 or scored.total() < len(predictions),
-        "some prompts were cut": not paper.paper_cuts_prompts and any(row.truncated for row in predictions),
-        "the model did not get the calibrated prompt": any(
-            row.status == "ok" and not row.calibrated for row in predictions
-        ),
+        "the open edition has its own wording and text": run.edition == "open" and paper.author_file,
+        f"it is the {run.control} control": run.control,
+        "only retrieved chunks were read": run.retrieval and not paper.paper_retrieves,
+        "some rows are missing or were not answered": lacks_rows
+        or any(row.status not in accepted for row in rows),
+        "some prompts were cut": not paper.paper_cuts_prompts and any(row.truncated for row in rows),
+        "some turns were joined": any(row.joined_turns for row in rows),
+        "the prompts were not sent as chat messages": paper.paper_uses_chat_api
+        and run.prompt_mode == "plain",
+        "the model did not get the calibrated prompt": not paper.paper_uses_chat_api
+        and any(row.status == "ok" and not row.calibrated for row in rows),
     }
     lengths = {length for _, length in scored}
     if paper.headline_suite:
@@ -33,15 +48,19 @@ def differences(paper: Benchmark, predictions: Sequence[Prediction], missing: in
         span = f"{length_label(paper.paper_lengths[0])} to {length_label(paper.paper_lengths[-1])}"
         found[f"the lengths are not the paper's {span}"] = lengths != set(paper.paper_lengths)
     if least := paper.paper_rows:
-        found[f"the paper has {least} rows a task"] = any(rows < least for rows in scored.values())
+        found[f"the paper has {least} rows a task"] = any(count < least for count in scored.values())
+    found["generated rows are not the paper's rows"] = paper.tasks and any(lengths)
     counts = {name: task.paper_rows for name, task in paper.tasks.items() if task.paper_rows}
-    found["generated rows are not the paper's rows"] = bool(paper.tasks) and any(lengths)
-    for (task, length), rows in scored.items():
-        if not length and rows != counts.get(task, rows):
-            found[f"{task} has {counted(rows, 'row')}, not the paper's {counts[task]}"] = True
-    if not (counts or paper.paper_rows):
-        found["the file does not say whether it has all of the paper's rows"] = run.dataset is None
-        is_sample = any(scored[row.task, row.length] < (row.config_rows or 0) for row in predictions)
-        found["only some of the dataset's rows were scored"] = is_sample
-    stated = dict.fromkeys(departure for row in predictions for departure in row.departures)
-    return [reason for reason, holds in found.items() if holds] + list(stated)
+    # A bin compares by itself, so a run needs all rows of the bins that it has, and no others.
+    sizes = Counter((row.task, row.length_or_bin) for row in rows)
+    for row in rows:
+        size, expected = sizes[row.task, row.length_or_bin], counts.get(row.task)
+        if expected and not row.length_or_bin:
+            found[f"{row.task} has {counted(size, 'row')}, not the paper's {expected}"] = size != expected
+        elif not least and size < row.bin_rows.get(row.length_bin or 0, row.config_rows or 0):
+            found["only some of the dataset's rows were scored"] = True
+    found["the file does not say whether it has all of the paper's rows"] = not (
+        counts or least or run.dataset
+    )
+    found |= {departure: True for row in rows for departure in row.departures}
+    return [reason for reason, holds in found.items() if holds]

@@ -16,12 +16,12 @@ class Headline:
     effective_length: str
 
 
-def headline_benchmark() -> tuple[str, str, float]:
-    """The name, suite and threshold of the benchmark whose paper gives one score for each length."""
+def headline_suite() -> tuple[str, float]:
+    """The suite whose paper gives one score for each length, and that paper's threshold."""
     return next(
-        (name, paper.headline_suite, paper.threshold)
-        for name, paper in BENCHMARKS.items()
-        if paper.headline_suite and paper.threshold
+        (one.headline_suite, one.threshold)
+        for one in BENCHMARKS.values()
+        if one.headline_suite and one.threshold
     )
 
 

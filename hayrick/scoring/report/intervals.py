@@ -1,77 +1,104 @@
-"""Means in percent, with 95% intervals."""
+"""Means in percent, with 95% intervals and tests that count units, since rows of one unit go together."""
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist, fmean, harmonic_mean
-from typing import NamedTuple
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy.special import stdtrit
+
+from hayrick.scoring.report.results import KINDS, MeanScore
 
 _Z = NormalDist().inv_cdf(0.975)
+# A few rows that happen to agree within each task get this many units of the spread between tasks.
+_PRIOR_UNITS = 4
+# The test rounds each unit's move to this many steps of the largest.
+_STEPS = 60
 
 
-class MeanScore(NamedTuple):
-    mean: float
-    low: float
-    high: float
-    rows: float
+class Units(NamedTuple):
+    """The units behind one mean. Each array has an entry for each unit."""
+
+    rows: int
+    # Its share of the mean's weight, and that share times its score.
+    shares: Any
+    totals: Any
+    # Its share times its distance from the means of its own tasks and lengths.
+    deviations: Any
 
 
-def estimate(scores: Sequence[float], weights: Sequence[float]) -> MeanScore:
-    """Student's interval for graded scores. Wilson's for right-or-wrong ones, and where all are alike."""
-    mean, rows = fmean(scores, weights), len(scores)
-    if set(scores) <= {0, 1} or len(set(scores)) == 1:
-        return _wilson(mean, rows)
-    reach = _student_reach(scores, weights)
-    return _in_percent(mean, mean - reach, mean + reach, rows)
+def units_by(table: pl.DataFrame, by: Sequence[str]) -> dict[tuple[Any, ...], Units]:
+    """The units of each group, by the kind of score and the group's values. Each `stratum` weighs alike."""
+    group, stratum = ["kind", *by], ["kind", *by, "stratum"]
+    score, share, weight, total = map(pl.col, ("score", "share", "weight", "total"))
+    count = pl.col("unit").n_unique().over(stratum)
+    # A stratum's own mean hides some of its spread, and all of it where it has one unit.
+    within = (score - (total.sum() / share.sum()).over(stratum)) * (count / (count - 1)).sqrt()
+    deviation = pl.when(count > 1).then(within).otherwise(score - total.sum().over(group))
+    groups = (
+        table.lazy()
+        .filter(status="ok")
+        .unpivot(KINDS, index=[*by, "stratum", "unit", "weight"], variable_name="kind", value_name="score")
+        .filter(score.is_not_null().all().over(group))
+        .with_columns(share=weight / weight.sum().over(stratum) / pl.col("stratum").n_unique().over(group))
+        .with_columns(total=share * score)
+        .with_columns(deviation=share * deviation)
+        .group_by(*group, "unit")
+        .agg(pl.len(), pl.sum("share", "total", "deviation"))
+        .group_by(group)
+        .agg(pl.sum("len"), "share", "total", "deviation")
+    )
+    return {row[:-4]: Units(row[-4], *map(np.array, row[-3:])) for row in groups.collect().iter_rows()}
 
 
-def paired_estimate(differences: Sequence[float], weights: Sequence[float]) -> MeanScore:
-    """Of row-by-row differences. Student's interval for graded ones, and else Bonett and Price's."""
-    mean, rows = fmean(differences, weights), len(differences)
-    if set(differences) <= {-1, 0, 1} or len(set(differences)) == 1:
-        # One more win and one more loss, without which a few rows that agree would give no width.
-        padded = [*differences, 1, -1], [*weights, *[fmean(weights)] * 2]
-        centre, reach = fmean(*padded), _Z * _standard_error(*padded)
-    else:
-        centre, reach = mean, _student_reach(differences, weights)
-    low, high = max(min(centre - reach, mean), -1), min(max(centre + reach, mean), 1)
-    return MeanScore(100 * mean, 100 * low, 100 * high, rows)
+def estimate(units: Units) -> MeanScore:
+    """Wilson's interval, for as many right-or-wrong trials as would vary as much as these units do."""
+    mean = round(units.totals.sum(), 12)
+    # At worst, each unit is wholly right or wholly wrong.
+    trials = 1 / np.sum(units.shares**2)
+    spread = np.sum((units.totals - mean * units.shares) ** 2)
+    if spread > 1e-20:
+        variance = np.sum(units.deviations**2) + _PRIOR_UNITS * spread / trials
+        trials = max(trials, mean * (1 - mean) / variance * (_Z / stdtrit(len(units.shares) - 1, 0.975)) ** 2)
+    shrink = 1 + _Z**2 / trials
+    centre = (mean + _Z**2 / (2 * trials)) / shrink
+    reach = _Z * math.sqrt(mean * (1 - mean) / trials + (_Z / (2 * trials)) ** 2) / shrink
+    return _in_percent(mean, centre - reach, centre + reach, units.rows)
 
 
-def sign_test(wins: int, losses: int) -> float:
-    """The two-sided p-value of so uneven a split. For right-or-wrong scores it is McNemar's exact test."""
-    from scipy.special import bdtr
-
-    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
-
-
-def mean_of(estimates: Sequence[MeanScore]) -> MeanScore:
-    """The plain mean of tasks. Its interval treats them as one pool of rows, and so errs on the wide side."""
-    if len(estimates) == 1:
-        return estimates[0]
-    rows = len(estimates) * harmonic_mean([part.rows for part in estimates])
-    return _wilson(fmean(part.mean for part in estimates) / 100, rows)
+def paired_estimate(units: Units) -> MeanScore:
+    """Bonett and Price's interval for the mean of row-by-row differences."""
+    # One more win and one more loss, of the largest size seen, give a few units that agree some width.
+    changes, typical = units.totals / units.shares, np.sum(units.shares**2)
+    largest = np.abs(changes).max() if len(changes) > 2 and np.ptp(changes) > 1e-9 else 1
+    changes, shares = np.append(changes, [largest, -largest]), np.append(units.shares, [typical, typical])
+    centre = np.average(changes, weights=shares)
+    reach = _Z * np.linalg.norm(shares * (changes - centre)) / shares.sum()
+    return _in_percent(units.totals.sum(), max(centre - reach, -1), min(centre + reach, 1), units.rows)
 
 
-def _standard_error(values: Sequence[float], weights: Sequence[float]) -> float:
-    mean = fmean(values, weights)
-    return math.hypot(
-        *(weight * (value - mean) for value, weight in zip(values, weights, strict=True))
-    ) / sum(weights)
+def sign_flip_test(units: Units) -> float:
+    """The two-sided chance of so large a difference, were each unit as likely to have moved the other way.
+
+    Where all moves have one size, this is McNemar's exact test.
+    """
+    if (largest := np.abs(units.totals).max()) < 1e-12:
+        return 1.0
+    moves = np.rint(np.round(units.totals / largest * _STEPS, 6)).astype(int)
+    moves = np.sort(moves[moves != 0]) // np.gcd.reduce(moves)
+    # The chance of each sum of losses, up to the smaller side's.
+    chances = np.zeros(1 + min(moves[moves > 0].sum(), -moves[moves < 0].sum()))
+    chances[0] = 1
+    for size in np.abs(moves):
+        chances[size:] += chances[:-size]
+        chances /= 2
+    return min(1.0, 2 * float(chances.sum()))
 
 
-def _student_reach(values: Sequence[float], weights: Sequence[float]) -> float:
-    from scipy.special import stdtrit
-
-    rows = len(values)
-    return float(stdtrit(rows - 1, 0.975)) * _standard_error(values, weights) * math.sqrt(rows / (rows - 1))
-
-
-def _wilson(mean: float, rows: float) -> MeanScore:
-    shrink = 1 + _Z**2 / rows
-    centre = (mean + _Z**2 / (2 * rows)) / shrink
-    reach = _Z * math.sqrt(max(mean * (1 - mean), 0) / rows + (_Z / (2 * rows)) ** 2) / shrink
-    return _in_percent(mean, centre - reach, centre + reach, rows)
-
-
-def _in_percent(mean: float, low: float, high: float, rows: float) -> MeanScore:
-    return MeanScore(100 * mean, 100 * min(max(low, 0), mean), 100 * max(min(high, 1), mean), rows)
+def _in_percent(mean: float, low: float, high: float, rows: int) -> MeanScore:
+    # Rounded, so that the order in which rows were summed leaves no trace.
+    figures = (mean, min(low, mean), max(high, mean))
+    mean, low, high = (round(100 * float(figure), 10) + 0.0 for figure in figures)
+    return MeanScore(mean, low, high, rows)

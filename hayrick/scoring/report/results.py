@@ -1,33 +1,29 @@
 """What scoring finds. Scores are in percent, and None where they were not computed."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hayrick.generators.registry import BENCHMARKS
-from hayrick.schemas.lengths import length_label
+from hayrick.schemas.version import VERSION
 from hayrick.scoring.metrics import metric_named
 from hayrick.scoring.metrics.definition import ExtraColumns
 from hayrick.scoring.predictions import Prediction, RunIdentity
 from hayrick.scoring.report.headline import Headline
-from hayrick.scoring.report.intervals import MeanScore, sign_test
+from hayrick.scoring.report.templating import macro
+
+if TYPE_CHECKING:
+    import polars as pl
 
 KINDS = ("official", "robust")
-# Kind -> what it means for the scores.
-PROBLEMS = {
-    "missing": "missing, not scored",
-    "duplicate": "duplicate ids; the first answer counts",
-    "unknown": "ids that the dataset lacks, not scored",
-    "failed": "failed requests, not scored",
-    "too_long": "too long for the model, not scored",
-    "cut_by_server": "prompts that the server cut, by its own count, not scored (widen its window)",
-    "no_needles": "without needles for the control, not scored",
-    "truncated": "prompts cut in the middle",
-    "echoed": "replies that echo the prompt",
-    "cut_off": "replies cut off inside a thought, scored as empty",
-    "empty": "empty replies",
-    "out_of_tokens": "replies used all their tokens before any answer (give room with --think-tokens)",
-}
-_IDS_SHOWN = 5
+_GROUP = ("suite", "task", "length")
+
+
+class MeanScore(NamedTuple):
+    """A mean with its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+    rows: float
 
 
 @dataclass(frozen=True)
@@ -38,7 +34,7 @@ class RowScore:
 
     @property
     def weight(self) -> int:
-        """In its task's mean."""
+        """How much the row counts in its task's mean."""
         return len(self.prediction.answer) if metric_named(self.prediction.metric).pooled_by_golds else 1
 
 
@@ -61,30 +57,47 @@ class TokenCounts(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Scores:
-    # Rows that were scored.
+    # Rows that were scored, and rows that got no reply.
     rows: int
+    unscored: int = 0
     official: MeanScore | None
     robust: MeanScore | None
 
-    def score_fields(self) -> dict[str, Any]:
-        fields: dict[str, Any] = {"rows": self.rows}
+    def score_fields(self, *others: str) -> dict[str, Any]:
+        """The JSON of the named fields and of the scores."""
+        fields = {name: _as_json(getattr(self, name)) for name in (*others, "rows")}
         for name, found in (("official", self.official), ("robust", self.robust)):
             fields |= {name: found and found.mean, f"{name}_interval": found and [found.low, found.high]}
         return fields
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.score_fields()
 
 
 @dataclass(frozen=True, kw_only=True)
 class TaskScore(Scores):
     benchmark: str
+    suite: str
     task: str
+    # That of generated rows, or the bin of imported ones.
     length: int | None
-    unscored: int
     metrics: ExtraColumns
     # Only where a task has several: kinds of question, or rows with and without their needle.
     categories: dict[str, Scores]
-    depths: dict[DepthRange, Scores] = field(default_factory=dict)
+    # By a label and its value, such as "difficulty easy".
+    labels: dict[str, Scores]
+    depths: dict[DepthRange, Scores]
     # Of the scored prompts, as the model or its server counted them.
-    prompt_tokens: TokenCounts | None = None
+    prompt_tokens: TokenCounts | None
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.score_fields(*_GROUP, "benchmark", "unscored", "categories", "labels") | {
+            "metrics": self.metrics.values,
+            "not_computed": self.metrics.not_computed,
+            "model_labelled": self.metrics.model_labelled,
+            "depths": _depth_fields(self.depths),
+            "prompt_tokens": self.prompt_tokens and self.prompt_tokens._asdict(),
+        }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,94 +108,86 @@ class LengthScore(Scores):
     missing_tasks: list[str]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"length": self.length, **self.score_fields(), "missing_tasks": self.missing_tasks}
+        return self.score_fields("length", "missing_tasks", "unscored")
 
 
 @dataclass(frozen=True, kw_only=True)
-class TaskMean:
-    """RULER's summary, for whichever tasks a run has at all of its lengths. No paper reports it."""
+class TaskMean(Scores):
+    """The mean of those tasks of a suite, or of a whole run, that were answered at every length."""
 
+    suite: str | None
     tasks: list[str]
+    # The suite's other tasks.
+    missing_tasks: list[str]
     lengths: list[LengthScore]
+    # Left out: beyond the model's window, or without any answer.
+    unanswered_lengths: list[int]
+    # RULER's figures by kind of score. Other suites have none.
     headlines: dict[str, Headline]
+    # Each task's own mean over all its lengths.
+    task_means: dict[str, Scores]
+    is_imported: bool
 
     @property
     def title(self) -> str:
-        return self.tasks[0] if len(self.tasks) == 1 else f"these {len(self.tasks)} tasks"
+        if self.missing_tasks:
+            return f"{self.suite} ({len(self.tasks)} of {len(self.tasks + self.missing_tasks)} tasks)"
+        return self.suite or (self.tasks[0] if len(self.tasks) == 1 else f"these {len(self.tasks)} tasks")
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "tasks": self.tasks,
-            "is_the_papers": False,
-            **_headline_fields(self.headlines),
-            "lengths": [length.to_dict() for length in self.lengths],
-        }
+        fields = self.score_fields("suite", "tasks", "missing_tasks", "lengths", "unanswered_lengths")
+        own = (
+            {"task_means": self.task_means}
+            if self.suite
+            else {"is_the_papers": False, **_headline_fields(self)}
+        )
+        return fields | dict(_as_json(own))
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunScore:
     name: str
     run: RunIdentity
-    tasks: list[TaskScore]
-    lengths: list[LengthScore]
-    # By "official" and "robust"; empty unless every length that was answered has all 13 tasks.
-    headlines: dict[str, Headline]
-    # Each benchmark with a paper -> why its scores cannot stand beside the paper's; empty where they can.
-    differences: dict[str, list[str]]
-    # A key of PROBLEMS -> ids.
-    problems: dict[str, list[str]]
+    # A record for each row, from which every figure is computed. `rows` and `unscored` list the same rows.
+    table: "pl.DataFrame" = field(compare=False, repr=False)
     rows: list[RowScore]
-    unscored: list[Prediction] = field(default_factory=list)
-    # Left out of the headlines: beyond the model's window, or without any answer.
-    unanswered_lengths: list[int] = field(default_factory=list)
-    # None where it would only repeat RULER's.
-    task_mean: TaskMean | None = None
-    # Over all tasks, by length.
-    depths: dict[int, dict[DepthRange, Scores]] = field(default_factory=dict)
+    unscored: list[Prediction]
+    tasks: list[TaskScore]
+    suites: list[TaskMean]
+    # RULER's. There are no headlines unless every length that was answered has all 13 tasks.
+    lengths: list[LengthScore]
+    headlines: dict[str, Headline]
+    # Over all generated tasks; None where it would only repeat RULER's.
+    task_mean: TaskMean | None
+    unanswered_lengths: list[int]
+    # Each benchmark with published scores -> why these cannot stand beside them; empty where they can.
+    differences: dict[str, list[str]]
+    # The ids of the rows that need attention, by the kind of problem.
+    problems: dict[str, list[str]]
+    # By length, over the tasks whose rows have their gold in one place.
+    depths: dict[int, dict[DepthRange, Scores]]
+    depth_tasks: list[str]
+    # The totals of prompt, cached, reply and reasoning tokens; None where no record has that count.
+    tokens: dict[str, int | None]
 
     @property
     def content_hashes(self) -> list[str]:
-        """As a dataset's card gives them. A run has several if its dataset grew meanwhile."""
+        """The hashes that the dataset's card gave. A run has several if its dataset grew meanwhile."""
         return sorted({row.prediction.content_hash for row in self.rows} - {""})
 
     def notes(self) -> list[str]:
         """What a reader of the scores has to know, in sentences."""
-        notes = []
-        for benchmark, reasons in self.differences.items():
-            verdict = f"no ({'; '.join(reasons)})" if reasons else "yes"
-            notes.append(f"Comparable with the {BENCHMARKS[benchmark].title} paper's table: {verdict}.")
-        lacking: dict[str, list[str]] = {}
-        for length in self.lengths:
-            if length.missing_tasks and length.length not in self.unanswered_lengths:
-                lacking.setdefault(", ".join(length.missing_tasks), []).append(length_label(length.length))
-        notes += [f"No RULER headline: missing at {', '.join(at)}: {tasks}." for tasks, at in lacking.items()]
-        if self.unanswered_lengths and (self.headlines or self.task_mean):
-            left_out = ", ".join(map(length_label, self.unanswered_lengths))
-            notes.append(f"The averages are over the lengths answered, and leave out {left_out}.")
-        if self.task_mean:
-            notes.append(f"The summary of {', '.join(self.task_mean.tasks)} is not a paper's figure.")
-        notes += [f"{len(ids):,} {PROBLEMS[kind]}: {some_ids(ids)}" for kind, ids in self.problems.items()]
-        for task in self.tasks:
-            notes += [f"{name} not computed. {why}" for name, why in task.metrics.not_computed.items()]
-            notes += [
-                f"{name} is model-labelled, by {by}." for name, by in task.metrics.model_labelled.items()
-            ]
-        return list(dict.fromkeys(notes))
+        return list(dict.fromkeys(macro("notes.jinja", "notes")(self).splitlines()))
 
     def to_dict(self) -> dict[str, Any]:
+        plain = ("content_hashes", "lengths", "unanswered_lengths", "suites", "task_mean", "depth_tasks")
         return {
             "run": self.name,
             **dict(self.run),
-            "content_hashes": self.content_hashes,
-            **_headline_fields(self.headlines),
-            "lengths": [length.to_dict() for length in self.lengths],
-            "unanswered_lengths": self.unanswered_lengths,
-            "task_mean": self.task_mean and self.task_mean.to_dict(),
-            "depths": [
-                {"length": length, **fields}
-                for length, depths in self.depths.items()
-                for fields in _depth_fields(depths)
-            ],
+            **_headline_fields(self),
+            **{name: _as_json(getattr(self, name)) for name in plain},
+            "tokens": self.tokens,
+            "depths": [cell for at, cells in self.depths.items() for cell in _depth_fields(cells, length=at)],
             "comparable": not any(self.differences.values()) if self.differences else None,
             "not_comparable_because": self.differences,
             "problems": {kind: {"count": len(ids), "ids": ids[:1000]} for kind, ids in self.problems.items()},
@@ -200,26 +205,29 @@ class Flip(NamedTuple):
 class PairedScores(Scores):
     """The second run's scores less the first's, on the rows that both answered."""
 
-    # None for all tasks, or all lengths.
-    task: str | None
-    length: int | None
-    # By kind: the rows on which the second run did better, and worse.
+    # None stands for all.
+    suite: str | None = None
+    task: str | None = None
+    length: int | None = None
+    # By kind of score: the rows on which the second run did better, and worse, and the test over units.
     wins: dict[str, list[Flip]]
     losses: dict[str, list[Flip]]
+    p_values: dict[str, float]
 
     def p_value(self, kind: str) -> float:
-        return sign_test(len(self.wins[kind]), len(self.losses[kind]))
+        return self.p_values.get(kind, 1.0)
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {"task": self.task, "length": self.length, **self.score_fields()}
+        fields = self.score_fields(*_GROUP)
         for kind in KINDS:
-            fields |= {
-                f"{kind}_wins": len(self.wins[kind]),
-                f"{kind}_losses": len(self.losses[kind]),
-                f"{kind}_p_value": self.p_value(kind),
-            }
-            if self.task:
-                fields |= {f"{kind}_won": ids_of(self.wins[kind]), f"{kind}_lost": ids_of(self.losses[kind])}
+            fields[f"{kind}_p_value"] = self.p_value(kind)
+            for count, ids, flips in (
+                ("wins", "won", self.wins[kind]),
+                ("losses", "lost", self.losses[kind]),
+            ):
+                fields[f"{kind}_{count}"] = len(flips)
+                if self.task:
+                    fields[f"{kind}_{ids}"] = [flip.second.prediction.full_id for flip in flips]
         return fields
 
 
@@ -228,6 +236,7 @@ class RunComparison:
     first: str
     second: str
     overall: PairedScores
+    suites: list[PairedScores]
     lengths: list[PairedScores]
     tasks: list[PairedScores]
 
@@ -238,13 +247,8 @@ class RunComparison:
         return [*(self.lengths if has_means else []), *(moved if len(self.tasks) > 1 else [])]
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "first": self.first,
-            "second": self.second,
-            **{key: value for key, value in self.overall.to_dict().items() if key not in ("task", "length")},
-            "lengths": [length.to_dict() for length in self.lengths],
-            "tasks": [task.to_dict() for task in self.tasks],
-        }
+        fields = _as_json(vars(self))
+        return {key: value for key, value in (fields.pop("overall") | fields).items() if key not in _GROUP}
 
 
 @dataclass(frozen=True)
@@ -253,56 +257,32 @@ class ScoreReport:
     threshold: float
     # One for each two runs that share rows.
     comparisons: list[RunComparison] = field(default_factory=list)
+    # The release whose rules made the scores.
+    hayrick_version: str = VERSION
 
     def to_dict(self) -> dict[str, Any]:
         """What `hayrick score --json` prints."""
-        return {
-            "tasks": [_task_fields(task) | {"run": run.name} for run in self.runs for task in run.tasks],
-            "summary": [run.to_dict() for run in self.runs],
-            "comparisons": [comparison.to_dict() for comparison in self.comparisons],
-            "threshold": self.threshold,
-        }
+        fields = _as_json(vars(self))
+        tasks = [task.to_dict() | {"run": run.name} for run in self.runs for task in run.tasks]
+        return {"tasks": tasks, "summary": fields.pop("runs"), **fields}
 
 
-def some_ids(ids: list[str]) -> str:
-    return ", ".join(ids[:_IDS_SHOWN]) + (", ..." if len(ids) > _IDS_SHOWN else "")
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_json, value))
+    return value.to_dict() if hasattr(value, "to_dict") else value
 
 
-def full_id(row: Prediction) -> str:
-    """InfiniteBench's files number each task's rows from 0."""
-    return f"{row.task} {row.id}" if row.id.isdecimal() else row.id
-
-
-def ids_of(flips: list[Flip]) -> list[str]:
-    return [full_id(flip.second.prediction) for flip in flips]
-
-
-def _headline_fields(headlines: dict[str, Headline]) -> dict[str, Any]:
-    official, robust = (
-        asdict(headlines[kind]) if kind in headlines else dict.fromkeys(Headline.__annotations__)
-        for kind in KINDS
-    )
+def _headline_fields(found: RunScore | TaskMean) -> dict[str, Any]:
+    kinds = {kind: asdict(headline) for kind, headline in found.headlines.items()}
+    official, robust = (kinds.get(kind, dict.fromkeys(Headline.__annotations__)) for kind in KINDS)
     return {**official, "robust": robust}
 
 
-def _depth_fields(depths: dict[DepthRange, Scores]) -> list[dict[str, Any]]:
+def _depth_fields(depths: dict[DepthRange, Scores], **shared: int) -> list[dict[str, Any]]:
     return [
-        {"depth": round(sum(span) / 2, 6), "depth_range": list(span), **scores.score_fields()}
+        {**shared, "depth": round(sum(span) / 2, 6), "depth_range": list(span), **scores.score_fields()}
         for span, scores in depths.items()
     ]
-
-
-def _task_fields(task: TaskScore) -> dict[str, Any]:
-    return {
-        "task": task.task,
-        "length": task.length,
-        **task.score_fields(),
-        "unscored": task.unscored,
-        "benchmark": task.benchmark,
-        "metrics": task.metrics.values,
-        "not_computed": task.metrics.not_computed,
-        "model_labelled": task.metrics.model_labelled,
-        "categories": {name: scores.score_fields() for name, scores in task.categories.items()},
-        "depths": _depth_fields(task.depths),
-        "prompt_tokens": task.prompt_tokens and task.prompt_tokens._asdict(),
-    }

@@ -1,0 +1,65 @@
+"""The .eval log of our Inspect task, as flat records."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+from hayrick.schemas.errors import InputError, missing_extra
+from hayrick.scoring.predicting.responses import refusal_fields
+from hayrick.scoring.predicting.server_cuts import SentPrompt, ServerCuts
+from hayrick.scoring.predictions import FORMAT_VERSION, VERSION_KEY
+from hayrick.scoring.readers.layouts import GROUPING_KEY, OUTCOME_KEY
+from hayrick.sources.text import Ordinal
+
+# The settings by which two logs of one model are two runs.
+_DECODING = {"temperature", "top_p", "top_k", "seed", "reasoning_effort", "reasoning_tokens", "extra_body"}
+
+
+def log_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    try:
+        from inspect_ai.log import read_eval_log, read_eval_log_samples
+    except ImportError:
+        raise missing_extra("Reading an Inspect log", "inspect") from None
+    try:
+        task, cuts = read_eval_log(path, header_only=True, format="eval").eval, ServerCuts([])
+        settings = task.model_generate_config.model_dump(include=_DECODING, exclude_none=True)
+        run = {"model": task.model, "decoding": json.dumps(settings) if settings else None}
+        samples = read_eval_log_samples(path, False, "core", "eval", exclude_fields={"events", "messages"})
+        for number, sample in enumerate(samples, start=1):
+            row, outcome = sample.metadata, run | _outcome(sample, cuts)
+            if "hayrick" in row:
+                yield Ordinal(number), row["hayrick"] | outcome | {VERSION_KEY: FORMAT_VERSION}
+            else:
+                # The logs of 0.2.0 keep the row's columns, with only the start of its context.
+                yield Ordinal(number), row | {GROUPING_KEY: {}, "prediction": None, OUTCOME_KEY: outcome}
+    except (OSError, ValueError, KeyError, BadZipFile) as error:
+        raise InputError(f"Cannot read {path} ({error!r}). Name a log of Hayrick's Inspect task.") from None
+
+
+def _outcome(sample: Any, cuts: ServerCuts) -> dict[str, Any]:
+    output, row, usage = sample.output, sample.metadata, sample.output.usage
+    reason = output.stop_reason if output.choices else None
+    if reason is None or (reason == "content_filter" and not output.completion):
+        return {"prediction": ""} | refusal_fields(None, sample.error and sample.error.message)
+    if reason == "model_length":
+        return {"prediction": "", "status": "too_long"}
+    thought = "".join(getattr(part, "reasoning", "") for part in output.message.content)
+    ran_out = reason == "max_tokens"
+    # Inspect counts the tokens that a cache read or wrote apart from the others.
+    cached = usage and usage.input_tokens_cache_read
+    tokens = (usage and usage.input_tokens + (cached or 0) + (usage.input_tokens_cache_write or 0)) or None
+    sent = SentPrompt(sum(len(turn.text) for turn in sample.input), row["prompt_tokens"], is_exact=True)
+    return cuts.fields(row["task"], sent, tokens) | {
+        "prediction": output.completion,
+        "reasoning": thought,
+        # A provider may take the thought away, so only a reply that ran out can be told to be one.
+        "opens_thought": ran_out and not thought and row["template_opens_thought"],
+        "hit_limit": ran_out,
+        "calibrated": tokens == sent.tokens,
+        "prompt_tokens": tokens,
+        "cached_tokens": cached,
+        "reply_tokens": usage and usage.output_tokens,
+        "reasoning_tokens": usage and usage.reasoning_tokens,
+    }

@@ -1,0 +1,197 @@
+"""Small files as models and other tools really write them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from hayrick.schemas.errors import InputError
+from hayrick.scoring import score_files, score_reply
+from hayrick.scoring.predictions import hashed_id
+from tests.scoring.stub_server import completion
+from tests.scoring.support import build, problems, rows_of, write_lines
+
+CASES = Path(__file__).with_name("cases")
+COPY = {"metric": "copied_reply", "answer": ["c0de Some text."]}
+
+
+def cells(*files, **options):
+    tasks = score_files(files, **options).to_dict()["tasks"]
+    return [tuple(task[key] for key in ("run", "task", "length", "rows", "official")) for task in tasks]
+
+
+@pytest.mark.parametrize(
+    ("case", "tasks"),
+    [
+        ("answer-in-box-tokens", ["ledger_count"]),
+        ("blank-lines-after-parsed-thought", ["turn_recall", "turn_recall"]),
+        ("gemma-end-tokens", ["ledger_count", "turn_recall"]),
+        ("reply-inside-answer-tags", ["graph_parents", "ledger_count", "turn_recall"]),
+        ("lm-eval-choice-scored-zero", ["code_debug", "longbook_choice_eng"]),
+        ("lm-eval-task-names", ["longbook_qa_eng"]),
+        ("nemo-gym-rollouts", ["turn_recall"]),
+    ],
+)
+def test_right_replies_get_full_marks(case, tasks):
+    found = score_files(sorted((CASES / case).rglob("*.jsonl"))).to_dict()["tasks"]
+    assert [(task["task"], task["official"], task["robust"]) for task in found] == [
+        (task, 100, 100) for task in tasks
+    ]
+
+
+@pytest.mark.parametrize(
+    ("case", "length"), [("nemo-skills-output", 8192), ("opencompass-predictions", 4096)]
+)
+def test_a_tools_path_gives_the_model_task_and_length(case, length):
+    assert cells(*(CASES / case).rglob("*.json*")) == [("model-a", "niah_single_1", length, 2, 50)]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "c0de Some text.<|im_end|>\n<|endoftext|><pad><pad>",
+        "<|begin_of_box|>c0de Some text.<|end_of_box|><|user|>",
+        "<|START_THINKING|>Hm.<|END_THINKING|><|START_RESPONSE|>c0de Some text.<|END_RESPONSE|>",
+        "<answer>c0de Some text.</answer><|eos|>",
+        "<think>Hm.</think>\n<answer>\nc0de Some text.",
+        "\n\nc0de Some text.",
+        [{"role": "assistant", "content": "\nc0de Some text.", "reasoning_content": "Hm."}],
+        {"role": "assistant", "content": [{"type": "thinking"}, {"type": "text", "text": "c0de Some text."}]},
+        [
+            {"role": "assistant", "content": "c0de Another."},
+            {"role": "user", "content": "Again."},
+            {"role": "assistant", "content": "c0de Some text."},
+        ],
+    ],
+)
+def test_neither_rule_sees_a_models_markup(reply):
+    assert score_reply(COPY, reply) == (1, 1)
+
+
+def test_markup_hides_no_second_guess_and_a_prompt_is_no_reply():
+    row = {"metric": "any_of", "answer": ["Oslo"]}
+    assert score_reply(row | {"metric": "final_answer"}, "<answer>Oslo</answer><answer>Rome</answer>") == (
+        0,
+        0,
+    )
+    with pytest.raises(InputError, match="assistant"):
+        score_reply(row, [{"role": "user", "content": "Oslo"}])
+
+
+def helmet_file(folder, dataset, rows):
+    folder.mkdir(exist_ok=True)
+    name = (
+        f"{dataset}_eval_validation_8192_in8192_size100_shots2_sampFalsemax50min0t0.0p1.0_chatFalse_42.json"
+    )
+    (folder / name).write_text(json.dumps({"args": {}, "data": rows, "metrics": {}}, indent=4))
+    return folder / name
+
+
+def test_helmets_results(tmp_path):
+    needles = [{"answer": ["4410872"], "output": reply} for reply in ("The number is 4410872.", "1200345")]
+    choice = {"answer": ["B", "B. Orla"], "options": "A. Bran\nB. Orla", "output": "Answer: B"}
+    files = [
+        helmet_file(tmp_path / "m", "ruler_niah_mk_2", needles),
+        helmet_file(tmp_path / "m", "ruler_qa_1", [{"answer": ["Oslo", "Norway"], "output": "Answer: Oslo"}]),
+        helmet_file(tmp_path / "m", "infbench_choice_eng_7882", [choice]),
+    ]
+    assert cells(*files) == [
+        ("m", "longbook_choice_eng", None, 1, 100),
+        ("m", "niah_multikey_2", 8192, 2, 50),
+        ("m", "qa_1", 8192, 1, 100),
+    ]
+    assert score_files(files[2]).runs[0].rows[0].robust == 1
+
+
+def test_chunks_lengths_and_tasks_of_a_tool_are_one_run_and_seeds_are_not(tmp_path):
+    record = {"prediction": "Oslo", "gold": ["Oslo"]}
+    names = ["ruler_qa_hotpotqa_4k_0", "ruler_qa_hotpotqa_4k_1", "ruler_vt_1m"]
+    files = [write_lines(tmp_path / f"m/{name}.json", [{"0": record, "1": record}]) for name in names]
+    assert cells(*files) == [("m", "qa_2", 4096, 4, 100), ("m", "vt", 1 << 20, 2, 100)]
+    record = {"generation": "Oslo", "predicted_answer": None, "expected_answer": ["Oslo"], "length": 4000}
+    names = ["ruler.n-1.5.vt/output", "ruler.n-1.5.qa_1/output", "ruler.n-1.5.vt/output-rs1"]
+    assert cells(*(write_lines(tmp_path / f"{name}.jsonl", [record]) for name in names)) == [
+        ("n-1.5", "qa_1", 4096, 1, 100),
+        ("n-1.5", "vt", 4096, 1, 100),
+        ("n-1.5 (rs1)", "vt", 4096, 1, 100),
+    ]
+
+
+def test_a_rollout_that_only_thought_is_empty_and_a_problems_rollouts_are_one_unit(tmp_path):
+    thought = {"type": "reasoning", "summary": [{"type": "summary_text", "text": "It is ABCDE."}]}
+    record = {"response": {"output": [thought]}, "outputs": ["ABCDE"], "subset": "vt", "_ng_task_index": 0}
+    [run] = score_files(write_lines(tmp_path / "m.jsonl", [record, record])).runs
+    assert (run.tasks[0].official.mean, len(run.problems["empty"]), run.table["unit"].n_unique()) == (0, 2, 1)
+
+
+def test_a_column_that_a_tool_also_has_makes_no_file_that_tools(tmp_path):
+    records = [
+        {"response": "ABCDE", "outputs": ["ABCDE"]},
+        {"pred": "ABCDE", "outputs": ["ABCDE"], "data": "x"},
+    ]
+    assert cells(write_lines(tmp_path / "m/vt.jsonl", records)) == [("m", "vt", None, 2, 100)]
+
+
+def batch_output(path, replies):
+    def response(text):
+        choice = {"message": {"content": text}, "finish_reason": "stop" if text else "content_filter"}
+        return {"status_code": 200, "body": completion("")[1] | {"model": "m", "choices": [choice]}}
+
+    return write_lines(
+        path, [{"custom_id": hashed_id(row), "response": response(text)} for row, text in replies]
+    )
+
+
+def test_a_batch_is_tied_to_its_rows_and_a_retry_joins_it(chat_set, tmp_path):
+    first, *others = rows_of(chat_set)
+    output = batch_output(tmp_path / "a.jsonl", [(first, None), *((row, row.answer[0]) for row in others)])
+    assert problems(score_files(output, data=chat_set).to_dict()) == {"failed": [first.id]}
+    retry = batch_output(tmp_path / "b.jsonl", [(first, first.answer[0])])
+    assert cells(output, retry, data=chat_set) == [("m", "niah_single_1", 1024, 3, 100)]
+    with pytest.raises(InputError, match="another dataset"):
+        score_files(output, data=build(tmp_path / "other", ["niah_single_1"], chat_template=True, seed=1))
+
+
+def test_a_file_of_just_the_failed_rows_joins_its_run_and_another_models_does_not(plain_set, tmp_path):
+    def answers(name, rows, failed=()):
+        records = [{"id": row.id, "pred": None if row in failed else row.answer[0]} for row in rows]
+        return write_lines(tmp_path / f"{name}.jsonl", records)
+
+    rows, options = rows_of(plain_set, "niah_single_1"), {"data": plain_set, "task": "niah_single_1"}
+    files = [answers("again", rows[:1]), answers("m", rows, failed=rows[:1])]
+    assert [cell[::3] for cell in cells(*files, **options)] == [("m", 3), ("m", 3)]
+    files = [answers("m", rows, failed=rows[3:]), answers("long", rows[3:]), answers("m_retry", rows[3:])]
+    assert [cell[::3] for cell in cells(*files, **options)] == [("m", 3), ("m", 3), ("long", 3)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_older", [False, True])
+def test_an_inspect_log_scores_as_inspect_did(chat_set, tmp_path, monkeypatch, is_older):
+    inspect_ai = pytest.importorskip("inspect_ai")
+    from inspect_ai.model import ModelOutput, ModelUsage, get_model
+
+    from hayrick.export.inspect_task import hayrick as make_task
+
+    for name in ("XDG_DATA_HOME", "XDG_CACHE_HOME", "INSPECT_LOG_DIR"):
+        monkeypatch.setenv(name, str(tmp_path / name))
+    rows = rows_of(chat_set)
+    ends = [(rows[0].answer[0], "stop"), ("no idea", "stop"), ("", "model_length")]
+
+    def answer(messages, *_):
+        end = next(end for row, end in zip(rows, ends, strict=True) if row.question in messages[-1].text)
+        usage = ModelUsage(input_tokens=300, input_tokens_cache_read=600, output_tokens=5)
+        return ModelOutput.from_content("mockllm", *end).model_copy(update={"usage": usage})
+
+    task = make_task(str(chat_set))
+    for sample in task.dataset if is_older else ():
+        sample.metadata.pop("hayrick", None)
+    model = get_model("mockllm/small", custom_outputs=answer, memoize=False)
+    [log] = inspect_ai.eval(task, model=model, display="none")
+    for data in (None, chat_set):
+        assert cells(log.location, data=data) == [("small", "niah_single_1", 1024, 2, 50)]
+        [run] = score_files(log.location, data=data).runs
+        assert run.problems == {"too_long": [rows[2].id]}
+        assert run.tokens == {"prompt": 1800, "cached": 1200, "reply": 10, "reasoning": None}
+    (tmp_path / "torn.eval").write_bytes(Path(log.location).read_bytes()[:500])
+    with pytest.raises(InputError, match="Inspect task"):
+        score_files(tmp_path / "torn.eval")
