@@ -27,6 +27,7 @@ _MEASURED_ROWS = 8
 _MOST_REDRAWS = 100
 _MARGIN = 10
 _SKETCH_LENGTH = 4096
+_BATCH_TOKENS, _MOST_BATCHED_CONTEXTS = 1 << 21, 32
 # Rows of one context can all meet their budget only if their questions differ by no more tokens than this.
 _WIDEST_SPREAD = MAX_SLACK - 32
 
@@ -63,19 +64,28 @@ class RowMaker:
         self._budget = length - self.reply_tokens - settings.reserved(length)
 
     def rows(self, indices: Sequence[int]) -> Iterator[Row]:
-        for number, wanted in itertools.groupby(indices, key=lambda index: index // self.questions):
-            unfitted = self._unfitted(number)
-            try:
-                laid, counts = fit(
-                    partial(self._lay, unfitted),
-                    partial(self._counts, unfitted),
-                    self._budget,
-                    self._usual_room,
-                    unfitted.haystack.slack(self.length),
-                )
-            except TooShortError:
-                raise _too_short(self, number * self.questions) from None
-            yield from (self._row(index, unfitted, laid, counts) for index in wanted)
+        """Several contexts are laid and then counted, so that each step's tables stay in the CPU's cache."""
+        by_context = itertools.groupby(indices, key=lambda index: index // self.questions)
+        contexts = ((self._unfitted(number), list(wanted)) for number, wanted in by_context)
+        size = min(max(_BATCH_TOKENS // self.length, 1), _MOST_BATCHED_CONTEXTS)
+        while batch := list(itertools.islice(contexts, size)):
+            guesses = [self._lay(unfitted, self._usual_room) for unfitted, _ in batch]
+            for (unfitted, wanted), guess in zip(batch, guesses, strict=True):
+                laid, counts = self._fitted(unfitted, guess)
+                yield from (self._row(index, unfitted, laid, counts) for index in wanted)
+
+    def _fitted(self, unfitted: _Unfitted, guess: _Laid) -> tuple[_Laid, list[int]]:
+        """`guess` is the context as laid in the usual room."""
+        try:
+            return fit(
+                lambda room: guess if room == self._usual_room else self._lay(unfitted, room),
+                partial(self._counts, unfitted),
+                self._budget,
+                self._usual_room,
+                unfitted.haystack.slack(self.length),
+            )
+        except TooShortError:
+            raise _too_short(self, unfitted.number * self.questions) from None
 
     def _row(self, index: int, unfitted: _Unfitted, laid: _Laid, counts: list[int]) -> Row:
         place, layout = index % self.questions, laid.layout

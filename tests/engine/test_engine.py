@@ -1,6 +1,7 @@
 """The fast engine against each tokenizer's own library."""
 
 import json
+import random
 import sys
 from functools import cache
 
@@ -183,8 +184,11 @@ def test_a_platform_without_the_engine(monkeypatch):
 def test_the_engine_starts_no_thread_and_is_renewed_before_its_cache_grows_large(monkeypatch):
     monkeypatch.setattr(counter, "_counters", {})
     tokenizer, threads, text = load(MISTRAL), psutil.Process().num_threads(), "Some words. " * 200_000
-    counts, first = [tokenizer.count(text)], tokenizer._counter._engine._backend
     monkeypatch.setattr(engine, "_CACHE_BYTES", 1 << 20)
+    counts, first = [tokenizer.count(text)], tokenizer._counter._engine._backend
+    # Prose adds little to the cache, and random names a lot.
+    tokenizer.count(random.Random(1).randbytes(100_000).hex(" ", 8))
+    assert tokenizer._counter._engine._backend is first
     counts.append(tokenizer.count(text))
     assert tokenizer._counter._engine._backend is not first
     assert counts == [600_001] * 2
