@@ -58,11 +58,11 @@ def generate(task: str, samples: int, loaded: Tokenizer) -> list[Any]:
 
 
 def seconds(task: str, samples: int, loaded: Tokenizer) -> float:
-    """A task first searches for its size, which is timed whole. Imports are not counted."""
+    """The task's CPU time: its whole search for a size, and its first rows scaled up to `samples`."""
     marks = []
 
     def first_rows(indices: range, **_: object) -> Iterator[int]:
-        """In place of the progress bar over the rows. vt's worked example has one too, which comes first."""
+        """Stands in for the progress bar over the rows, to note when they start and to cut them short."""
         marks.append(time.process_time())
         yield from indices[:TIMED_ROWS]
 

@@ -1,7 +1,4 @@
-"""Prints the table of docs/performance.md. Needs the dev extra, and Linux or macOS.
-
-python benchmarks/speed.py [--against CHECKOUT] [--samples N] [--repeats N] [--only WORD ...]
-"""
+"""Prints the tables of docs/performance.md. Needs the dev extra, and Linux or macOS."""
 
 import argparse
 import json
@@ -10,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import NamedTuple
@@ -18,24 +16,26 @@ HERE = Path(__file__).resolve().parent
 GPT2 = "openai-community/gpt2"
 TOKENIZERS = {
     "cl100k_base": "cl100k_base",
-    "o200k_base": "o200k_base",
-    "Llama 3": str(distribution("llama-models").locate_file("llama_models/llama3/tokenizer.model")),
     "GPT-2": GPT2,
     "Mistral": str(distribution("mistral-common").locate_file("mistral_common/data/tokenizer.model.v1")),
 }
-# Those that lm-eval generates without a download.
+# The tasks that lm-eval generates without a download.
 LM_EVAL_TASKS = "niah_single_1,niah_multikey_2,niah_multikey_3,vt,cwe,fwe"
-HEADER = (
-    *("Workload", "M tokens", "Build, s", "Verify, s", "Verify / build", "Encoding alone, s", "Peak MB"),
-    *("Compared with", "Its time, s", "Times as fast"),
+SHARING_TASKS = (
+    "niah_multikey_2,niah_multikey_3,kv_retrieval,code_run,qa_onehop,qa_twohop,"
+    "graph_parents,graph_bfs,turn_recall,list_state,ledger_count"
 )
+QUESTIONS = 16
 
 
 class Workload(NamedTuple):
     tasks: str
-    tokenizer: str
-    lengths: str
     samples: int
+    tokenizer: str = "cl100k_base"
+    lengths: str = "128k"
+    options: Sequence[str] = ()
+    engine: str = "on"
+    checkout: Path = HERE.parent
 
 
 class Run(NamedTuple):
@@ -45,21 +45,27 @@ class Run(NamedTuple):
 
 
 class Figures(NamedTuple):
-    tokens: int
-    build: float
-    verify: float
-    encoding: float
+    million_tokens: float
+    build_seconds: float
+    verify_seconds: float
+    disk_mb: float
     peak_mb: int
-    # The other release's build, or 0.
-    other_build: float
+
+    def cells(self) -> list[str]:
+        rounded = (f"{figure:.1f}" for figure in (self.build_seconds, self.verify_seconds, self.disk_mb))
+        return [f"{self.million_tokens:.0f}", *rounded, str(self.peak_mb)]
 
 
-def python(*arguments: object, checkout: Path = HERE.parent) -> Run:
-    """A whole process. This one imports little, since a child's peak memory starts at its parent's."""
-    env = os.environ | {"PYTHONPATH": str(checkout), "PYTHONDONTWRITEBYTECODE": ""}
+HEADER = ("Workload", "M tokens", "Build, s", "Verify, s", "Disk, MB", "Peak MB")
+
+
+def python(work: Workload, *arguments: object) -> Run:
+    """Run a whole process. This one imports little, since a child's peak memory starts at its parent's."""
+    env = {"PYTHONPATH": str(work.checkout), "PYTHONDONTWRITEBYTECODE": "", "HAYRICK_ENGINE": work.engine}
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        command = [sys.executable, *map(str, arguments)]
-        process = subprocess.Popen(command, cwd=checkout, env=env, stdout=output, stderr=errors)
+        # With -P, a checkout in the working directory cannot stand in for the one that is measured.
+        command = [sys.executable, "-P", *map(str, arguments)]
+        process = subprocess.Popen(command, env=os.environ | env, stdout=output, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
@@ -70,79 +76,78 @@ def python(*arguments: object, checkout: Path = HERE.parent) -> Run:
         return Run(usage.ru_utime + usage.ru_stime, peak_mb, output.read())
 
 
-def build(work: Workload, out: Path, checkout: Path = HERE.parent) -> Run:
+def build_and_verify(work: Workload, out: Path) -> Figures:
     shutil.rmtree(out, ignore_errors=True)
-    options = [f"--{name}={value}" for name, value in work._asdict().items()]
-    return python("-m", "hayrick", "build", *options, "--workers=1", f"--out={out}", checkout=checkout)
+    options = [f"--{name}={getattr(work, name)}" for name in ("tasks", "samples", "tokenizer", "lengths")]
+    built = python(work, "-m", "hayrick", "build", *options, *work.options, "--workers=1", f"--out={out}")
+    verified = python(work, "-m", "hayrick", "verify", out, "--workers=1")
+    configs = json.loads((out / "manifest.json").read_bytes())["configs"].values()
+    tokens = sum(shard["tokens"] for config in configs for shard in config["shards"])
+    disk = sum(path.stat().st_size for path in out.rglob("*") if path.is_file())
+    peak_mb = max(built.peak_mb, verified.peak_mb)
+    return Figures(tokens / 1e6, built.cpu_seconds, verified.cpu_seconds, disk / 1e6, peak_mb)
 
 
-def measure(work: Workload, out: Path, repeats: int, against: Path | None = None) -> Figures:
-    """The least of each figure. The commands take turns, so that a busy spell does not fall on one alone."""
+def measure(works: Sequence[Workload], repeats: int, out: Path) -> list[Figures]:
+    """The least of each figure. The workloads take turns, so that a busy spell does not fall on one alone."""
+    rounds = [[build_and_verify(work, out) for work in works] for _ in range(repeats)]
+    return [Figures._make(map(min, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
 
-    def once() -> Figures:
-        other = build(work, out, against).cpu_seconds if against else 0
-        built = build(work, out)
-        verified = python("-m", "hayrick", "verify", out, "--workers=1")
-        tokens, encoding = json.loads(python(HERE / "encode_once.py", out).output)
-        peak_mb = max(built.peak_mb, verified.peak_mb)
-        return Figures(tokens, built.cpu_seconds, verified.cpu_seconds, encoding, peak_mb, other)
 
-    return Figures._make(map(min, zip(*(once() for _ in range(repeats)), strict=True)))
+def workloads(args: argparse.Namespace) -> dict[str, Workload]:
+    tokenizers = TOKENIZERS | dict(named.split("=", 1) for named in args.tokenizer)
+    works = {f"RULER, {name}": Workload("ruler", args.samples, path) for name, path in tokenizers.items()}
+    if args.source:
+        options = ["--edition=paper", *(f"--source={source}" for source in args.source)]
+        works["RULER, `paper`"] = Workload("ruler", args.samples, options=options)
+    works["RULER, no engine"] = Workload("ruler", max(args.samples // 5, 1), engine="off")
+    works["`frontier`"] = Workload("frontier", args.samples)
+    works["First try"] = Workload("ruler", 5, GPT2, "4k..1M")
+    works["lm-eval's six tasks"] = Workload(LM_EVAL_TASKS, args.samples)
+    for length, contexts in (("128k", 8), ("1M", 2)):
+        unshared = Workload(SHARING_TASKS, contexts * QUESTIONS, lengths=length)
+        works[f"{length}, unshared"] = unshared
+        works[f"{length}, shared"] = unshared._replace(options=[f"--questions-per-context={QUESTIONS}"])
+    return {name: work for name, work in works.items() if any(word in name for word in args.only)}
 
 
 def print_line(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def print_figures(name: str, ours: Figures, rival: str = "", theirs: float = 0, against: float = 0) -> None:
-    """`theirs` is the rival's time, and `against` the time of ours that it is set against."""
-    times = (ours.build, ours.verify, ours.verify / ours.build, ours.encoding)
-    compared = (rival, f"{theirs:.1f}", f"{theirs / against:.2f}") if rival else ("", "", "")
-    print_line(name, round(ours.tokens / 1e6), *(f"{time:.1f}" for time in times), ours.peak_mb, *compared)
-
-
-def print_table(samples: int, repeats: int, against: Path | None, only: list[str], out: Path) -> None:
-    def is_wanted(name: str) -> bool:
-        return any(word.lower() in name.lower() for word in only)
-
+def print_table(args: argparse.Namespace, out: Path) -> None:
+    works = workloads(args)
+    if args.against:
+        rulers = {name: work for name, work in works.items() if work.tasks == "ruler"}
+        for name, work in rulers.items():
+            works[f"{name}, in {args.against.name}"] = work._replace(checkout=args.against.resolve())
     # Unmeasured, to compile the code and fetch the default tokenizer.
-    for checkout in filter(None, (HERE.parent, against)):
-        build(Workload("ruler", GPT2, "4k", 1), out, checkout)
+    for checkout in {work.checkout for work in works.values()}:
+        build_and_verify(Workload("ruler", 1, GPT2, "4k", checkout=checkout), out)
+    names = sorted(works)
     print_line(*HEADER)
-    print_line("---", *["---:"] * 6, "---", "---:", "---:")
-    rulers = {f"RULER, {name}": Workload("ruler", path, "128k", samples) for name, path in TOKENIZERS.items()}
-    workloads = rulers | {"First try, GPT-2": Workload("ruler", GPT2, "4k..1M", 5)}
-    measured = {}
-    for name in filter(is_wanted, workloads):
-        ours = measured[name] = measure(workloads[name], out, repeats, against)
-        if against:
-            version = python("-m", "hayrick", "--version", checkout=against).output.split()[-1]
-            print_figures(name, ours, f"Build of {version}", ours.other_build, ours.build)
-        else:
-            print_figures(name, ours)
-    if is_wanted(name := "lm-eval's six tasks, cl100k_base"):
-        ours = measure(Workload(LM_EVAL_TASKS, "cl100k_base", "128k", samples), out, repeats)
-        command = (HERE / "lm_eval_rows.py", LM_EVAL_TASKS, samples, "cl100k_base")
-        theirs = min(float(python(*command).output.split()[-1]) for _ in range(repeats))
-        print_figures(name, ours, "lm-eval, against build + verify", theirs, ours.build + ours.verify)
-    if is_wanted(name := "frontier, cl100k_base"):
-        ruler = measured.get("RULER, cl100k_base") or measure(workloads["RULER, cl100k_base"], out, repeats)
-        ours = measure(Workload("frontier", "cl100k_base", "128k", samples), out, repeats)
-        theirs = ruler.build * ours.tokens / ruler.tokens
-        print_figures(name, ours, "RULER's build of as many tokens", theirs, ours.build)
+    print_line("---", *["--:"] * (len(HEADER) - 1))
+    for name, figures in zip(names, measure([works[name] for name in names], args.repeats, out), strict=True):
+        print_line(name, *figures.cells())
+    if work := works.get("lm-eval's six tasks"):
+        command = (HERE / "lm_eval_rows.py", work.tasks, work.samples, work.tokenizer)
+        seconds = min(float(python(work, *command).output.split()[-1]) for _ in range(args.repeats))
+        print_line("The same by lm-eval's generators", "", f"{seconds:.1f}", "", "", "")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="also build with another release")
-    parser.add_argument("--samples", type=int, default=200, help="rows of each task at 128k")
-    parser.add_argument("--repeats", type=int, default=3, help="runs of each command; the quickest counts")
-    parser.add_argument("--only", nargs="+", default=[""], metavar="WORD", help="lines that hold such a word")
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--tokenizer", action="append", default=[], metavar="NAME=PATH", help="one more tokenizer for RULER")
+    add("--source", action="append", metavar="NAME=PATH", help="as for a build; adds the edition `paper`")
+    add("--against", type=Path, metavar="CHECKOUT", help="also run RULER with another release")
+    add("--samples", type=int, default=100, help="rows of each task at 128k")
+    add("--repeats", type=int, default=3, help="runs of each command; the quickest counts")
+    add("--only", nargs="+", default=[""], metavar="WORD", help="only the lines that hold such a word")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["HAYRICK_CACHE"] = str(Path(scratch, "cache"))
-        against = args.against and args.against.resolve()
-        print_table(args.samples, args.repeats, against, args.only, Path(scratch, "out"))
+        print_table(args, Path(scratch, "out"))
 
 
 if __name__ == "__main__":
