@@ -19,10 +19,10 @@ WRAPPED = "corpus_wrapped"
 _SENTENCE_END = re.compile(r"""(?<![.!?।؟])[.!?।؟]++["'”’»)\]]*+(?= [^a-z])|[。！？]+[”’」』）]*""")
 _ABBREVIATION = re.compile(r"\b(?:[A-Z]|Mrs?|Ms|Messrs|Dr|Prof|St|Mt|Jr|Sr|No|Vol|vs|pp?|e\.g|i\.e)\.$")
 _LAST_PAUSE = re.compile(r".{8,}(?:(?= )|(?<=[，；、]))", re.DOTALL)
-# Whatever could hold a key, a value or a variable's name.
+# Words that could hold a key, a value or a variable's name.
 _NEEDLE_LIKE = re.compile(r"\b(?:\w++(?:-\w++)++|[A-Z]{3,}+\b)|\d{5,}+", re.ASCII)
 _WIDE_STOPS = tuple("。！？」』）")
-# In characters.
+# A sentence's least and greatest length, in characters.
 _SHORTEST, _LONGEST = 8, 1500
 
 
@@ -31,17 +31,20 @@ class Corpus:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self.sentences = [piece for sentence in _sentences(" " + text) for piece in self._bounded(sentence)]
+        self.sentences = [
+            piece for sentence in _sentences(" " + text) for piece in self._cut_if_long(sentence)
+        ]
         self.strings = string_array(self.sentences)
 
     def mentions(self, words: Iterable[str]) -> bool:
+        """Whether any of these keys, values or names occurs in the text."""
         return any(word.lower() in self._needle_like for word in words)
 
     @cached_property
     def _needle_like(self) -> str:
         return " ".join(set(_NEEDLE_LIKE.findall(self._text))).lower()
 
-    def _bounded(self, sentence: str) -> Iterator[str]:
+    def _cut_if_long(self, sentence: str) -> Iterator[str]:
         start = 0
         while len(sentence) - start > _LONGEST + _SHORTEST:
             pause = _LAST_PAUSE.match(sentence, start, start + _LONGEST)
@@ -79,12 +82,12 @@ class Essay(Haystack):
             rest = shorten(sentences[order[fitting]], gap, stock)
             segments.append(" " + rest.lstrip() if rest and isinstance(segments[-1], Needle) else rest)
         if any(needle.text.endswith(_WIDE_STOPS) for needle in self.needles):
-            segments = _closed_up(segments)
+            segments = _without_spaces_after_stops(segments)
         return Layout(segments, notes=[WRAPPED] if fitting > len(sentences) else [])
 
 
-def _closed_up(segments: list[Segment]) -> list[Segment]:
-    """Chinese and Japanese put no space between sentences, so one would mark the needle."""
+def _without_spaces_after_stops(segments: list[Segment]) -> list[Segment]:
+    """The segments without spaces after Chinese or Japanese stops, where one would mark the needle."""
     texts = [segment if isinstance(segment, str) else segment.text for segment in segments]
     return [
         segment

@@ -24,7 +24,7 @@ _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class ShardSummary:
-    """The content hash and figures of a run of rows, the same when they are written and read back."""
+    """A shard's content hash and statistics, which come out the same on writing and on reading it."""
 
     def __init__(self) -> None:
         self._hash = xxhash.xxh3_128()

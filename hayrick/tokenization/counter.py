@@ -29,7 +29,7 @@ _REACH = 48
 _AUDITED_STRETCHES, _AUDITED_CHARACTERS = 4, 1000
 # `tokenizers` holds some 500 bytes for each token, so it gets a text of more bytes than this in stretches.
 _WHOLE_BYTES, _STRETCH_CHARACTERS = 1 << 20, 1 << 16
-# A context's last joint is sought among so many of its characters.
+# How many characters at the end of a context are searched for a joint.
 _CONTEXT_END = 1024
 # The counters that this process last used, by tokenizer.
 _counters: dict[str, "TokenCounter"] = {}
@@ -45,7 +45,7 @@ class TokenCounter:
 
     def __init__(self, encoder: Encoder, *, wants_engine: bool) -> None:
         self._encoder, self._joints = encoder, Joints(encoder)
-        # A chat template's tokens stand among the same words in every row.
+        # Cached, since a chat template's tokens stand among the same words in every row.
         self._agrees = lru_cache(64)(self._gives_same_ids)
         # The latest prompt: its context, its whole text, where the context ends in that, and its count.
         self._latest: tuple[str, str, int, int] | None = None
@@ -85,7 +85,7 @@ class TokenCounter:
         return count
 
     def audit(self, text: str, real_count: int | None) -> bool:
-        """Hold the engine to the text's `real_count`, or without one to the library on a few stretches.
+        """Check the engine against the text's `real_count`, or else against the library on a few stretches.
 
         False means that the engine is dropped, and that what it has counted cannot be relied on.
         """
@@ -116,12 +116,12 @@ class TokenCounter:
         return self._engine if all(map(self._gives_same_ids, [_PROBE, *_PROBE.split(" "), spelled])) else None
 
     def _gives_same_ids(self, text: str) -> bool:
-        """True too where the engine leaves the text to the library."""
+        """Whether the engine gives the library's ids for the text, or declines to encode it."""
         ids = self._engine.encode(text) if self._engine else None
         return ids is None or ids.tolist() == self._encoder.encode(text)
 
     def _doubtful_stretches(self, text: str, wide: bytes) -> Iterator[str]:
-        """The surroundings of each rare character, among the text's `wide` bytes, and of each added token."""
+        """The text around each added token and rare character. `wide` is the text's bytes outside ASCII."""
         rare = [(character, re.escape(character)) for character in rare_among(wide.decode())] if wide else []
         for start, pattern in self._added + rare:
             position = 0

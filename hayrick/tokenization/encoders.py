@@ -14,15 +14,15 @@ _SPELLED_SPACES = {"Ġ": " ", "Ċ": "\n", "▁": " "}
 class Encoder(ABC):
     # Template variables, such as bos_token.
     named_tokens: dict[str, Any]
-    # Whether text far away leaves a word's tokens alone. If not, only a whole encode is exact.
-    is_local_in_effect = True
+    # Whether a word's tokens depend on nearby text alone. If not, only a whole encode is exact.
+    splits_locally = True
     bos_ids: Sequence[int] = ()
     # Whatever a config file changed about the model's own files, for the tokenizer's hash.
     adjustments: Sequence[str] = ()
 
     @abstractmethod
     def encode(self, text: str) -> list[int]:
-        """The ids of the text alone."""
+        """The ids of the text, without BOS or any other token that the tokenizer adds."""
 
     @abstractmethod
     def vocabulary(self) -> str:
@@ -81,7 +81,7 @@ class SentencePieceEncoder(Encoder):
         if add_bos and bos >= 0:
             self.bos_ids = [bos]
         # A unigram model adds scores along the whole text in floats, so rounding can move a split.
-        self.is_local_in_effect = not _is_unigram(processor)
+        self.splits_locally = not _is_unigram(processor)
         # SentencePiece never reads control tokens from text, and a chat template writes them as text.
         ids = filter(processor.is_control, range(len(processor))) if chat else ()
         self._controls = sorted(map(processor.id_to_piece, ids), key=len, reverse=True)
@@ -119,7 +119,7 @@ class TokenizersEncoder(Encoder):
         self.named_tokens = named_tokens
         splitter = tokenizer.pre_tokenizer
         splits_words = splitter is not None and len(splitter.pre_tokenize_str("two words")) > 1
-        self.is_local_in_effect = splits_words or type(tokenizer.model).__name__ == "BPE"
+        self.splits_locally = splits_words or type(tokenizer.model).__name__ == "BPE"
 
     def encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode_batch_fast([text], add_special_tokens=False)[0].ids)
@@ -151,7 +151,7 @@ class TokenizersEncoder(Encoder):
         return from_tokenizers(self._tokenizer)
 
     def _spans_next_space(self, added: Any) -> bool:
-        """An added word may swallow the space after it, or gain another."""
+        """Whether this added token swallows the space after it, or makes the tokenizer insert one."""
         if not re.search(r"[\w.,:?]$", added.content):
             return False
         gained = self.count(f"a {added.content} a") - self.count(f"a {added.content}")
@@ -161,7 +161,7 @@ class TokenizersEncoder(Encoder):
 class RemoteCodeEncoder(Encoder):
     """A transformers tokenizer with code of its own, of which nothing can be assumed."""
 
-    is_local_in_effect = False
+    splits_locally = False
 
     def __init__(self, tokenizer: Any) -> None:
         self._tokenizer = tokenizer

@@ -38,7 +38,7 @@ class Engine:
         self._is_foreign[list(source.foreign_ids)] = True
 
     def count(self, text: str | bytes, wide_bytes: int = 0) -> int | None:
-        """The length of `encode`. `wide_bytes` of the text's UTF-8 are outside ASCII."""
+        """The number of ids that `encode` gives. `wide_bytes` is how many bytes are outside ASCII."""
         self._cache_bytes += wide_bytes * _CACHE_BYTES_PER_WIDE_BYTE
         ids = self.encode(text)
         return None if ids is None else len(ids)

@@ -111,7 +111,7 @@ def _read_model(files: TokenizerFiles, content: bytes, spec: TokenizerSpec, chat
         bare = SentencePieceEncoder(processor, add_bos=add_bos, chat=chat)
         if "tokenizer_config.json" not in files.settings:
             return bare
-        if not bare.is_local_in_effect:
+        if not bare.splits_locally:
             config = {"tokenizer_class": "unigram tokenizer"} | config
         return model_folders.from_sentencepiece(processor, config, bos=add_bos)
     if spec.bos is not None:

@@ -32,7 +32,7 @@ class Joints:
     def overlap(self, text: str, start: int, end: int) -> tuple[int, int] | None:
         """The overlap around a joint between these offsets, if the text has one there."""
         # A vocabulary that joins English words may join anything, and one of bytes would not show it.
-        if not self._encoder.is_local_in_effect or self._spans(_END_OF_WORD):
+        if not self._encoder.splits_locally or self._spans(_END_OF_WORD):
             return None
         for pattern in _PATTERNS:
             match = re.compile(pattern).search(text, max(start, 0) + _MARGIN, min(end, len(text)) - _MARGIN)

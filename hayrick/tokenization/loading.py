@@ -36,10 +36,10 @@ Origin = Literal["tiktoken", "hub", "local"]
 _FILE_SUFFIXES = (".json", ".model", ".tiktoken", ".txt", ".gguf")
 # The tokenizer that this process last loaded, so that each job sent to a worker need not load it again.
 _latest: dict[str, "LoadedTokenizer"] = {}
-# What 0.1.0 did not record. A dataset without them is counted as it was then.
+# Fields that 0.1.0 did not record. A dataset without them is counted as it was then.
 _LATER_FIELDS = ("prefix_place", "opens_thought", "remote_code")
 _NAMING_FIELDS = ("name", "origin", "revision")
-# No run of leading special tokens is spelled longer.
+# The most characters that a template's leading special tokens can take.
 _LONGEST_LEAD = 100
 
 
@@ -49,8 +49,8 @@ class LoadedTokenizer:
         self._encoder = encoder
         self._spec = spec
         self.chat = None if record.chat_template is None else _chat(record.chat_template, encoder, spec)
-        # The special tokens that a prompt gains without spelling them.
-        self._gained = 0 if self.chat else record.special_tokens
+        # How many special tokens the tokenizer adds to a prompt's text. A template spells them all out.
+        self._unspelled_tokens = 0 if self.chat else record.special_tokens
 
     @property
     def engine(self) -> str | None:
@@ -66,20 +66,22 @@ class LoadedTokenizer:
 
     def count_prompt(self, prompt: Prompt) -> int:
         ending = len(prompt.question + prompt.answer_prefix)
-        return self._counter.count_prompt(self.render(prompt), prompt.context, ending) + self._gained
+        return (
+            self._counter.count_prompt(self.render(prompt), prompt.context, ending) + self._unspelled_tokens
+        )
 
     def encode_prompt(self, prompt: Prompt) -> list[int]:
         text = self.render(prompt)
         return self._encoder.encode(text) if self.chat else self._encoder.encode_plain_prompt(text)
 
     def audit(self, prompt: Prompt, real_count: int | None = None) -> bool:
-        return self._counter.audit(self.render(prompt), real_count and real_count - self._gained)
+        return self._counter.audit(self.render(prompt), real_count and real_count - self._unspelled_tokens)
 
     def render(self, prompt: Prompt) -> str:
         return self.chat.render(prompt, self.record.prefix_place) if self.chat else prompt.text
 
     def server_text(self, prompt: Prompt) -> str:
-        return self.render(prompt).removeprefix(self._doubled_lead)
+        return self.render(prompt).removeprefix(self._leading_special_tokens)
 
     def joins_turns(self, prompt: Prompt) -> bool:
         return bool(self.chat and self.chat.joins_turns(prompt))
@@ -94,8 +96,8 @@ class LoadedTokenizer:
         return counter_for(self._encoder, f"{ids} {self.chat is not None} {type(self._encoder).__name__}")
 
     @cached_property
-    def _doubled_lead(self) -> str:
-        """The start of the template that spells the tokens which a plain prompt gains anyway."""
+    def _leading_special_tokens(self) -> str:
+        """The special tokens, such as BOS, that start the template and that a server would add again."""
         if not self.chat:
             return ""
         plain = self._encoder.encode_plain_prompt("a")
@@ -117,8 +119,8 @@ def load_tokenizer(
 ) -> Tokenizer:
     """Load any kind of `--tokenizer`. With `chat_template`, prompts are counted inside the template.
 
-    `held` is the record of the dataset to be added to or rebuilt. If it is of this tokenizer, prompts are put
-    together as they were for that dataset. `answer_prefix` says whether a prefix's place is worth a warning.
+    `held` is the tokenizer of a dataset that is being added to or rebuilt. If it is this one, prompts are put
+    together as in that dataset. Without `answer_prefix`, no warning is given about where a prefix stands.
     """
     template = None
     if spec.chat_template_file:
@@ -181,7 +183,7 @@ def recorded_tokenizer(
             f"This dataset was counted by the code that comes with tokenizer {record.name}. "
             "If you trust that code, pass --trust-remote-code."
         )
-    # 0.1.0 did not record whether code counted, so with leave it runs where the files alone will not do.
+    # 0.1.0 did not record whether code counted, so with consent it runs if the files alone do not match.
     if not record.remote_code and not spec.trust_remote_code:
         with suppress(InputError) if trust_remote_code else nullcontext():
             return _load_as(record, spec.model_copy(update={"trust_remote_code": False}), origin)
@@ -189,12 +191,12 @@ def recorded_tokenizer(
 
 
 def is_same_tokenizer(loaded: TokenizerRecord, recorded: TokenizerRecord) -> bool:
-    """Whether they count alike, under whatever name."""
+    """Whether two records describe the same tokenizer and prompts, whatever their names."""
     return _with_fields(loaded, recorded, _NAMING_FIELDS) == recorded
 
 
-def _with_fields(record: TokenizerRecord, lender: TokenizerRecord, names: tuple[str, ...]) -> TokenizerRecord:
-    return record.model_copy(update={name: getattr(lender, name) for name in names})
+def _with_fields(record: TokenizerRecord, source: TokenizerRecord, names: tuple[str, ...]) -> TokenizerRecord:
+    return record.model_copy(update={name: getattr(source, name) for name in names})
 
 
 def _reload(record: TokenizerRecord, spec: TokenizerSpec) -> LoadedTokenizer:
@@ -222,7 +224,7 @@ def _load(
     template: str | None,
     like: TokenizerRecord | None = None,
 ) -> LoadedTokenizer:
-    """`like` lends its name, since a copy of a tokenizer is the same tokenizer, and its way with prompts."""
+    """Load the tokenizer and describe it. With `like`, it takes that record's name and prompt layout."""
     if origin == "tiktoken":
         spec = spec.model_copy(update={"location": encoding_of(spec.location) or spec.location})
         files = TokenizerFiles(spec.location, [], {})

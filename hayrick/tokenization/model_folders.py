@@ -13,7 +13,7 @@ Config = dict[str, Any]
 
 
 def from_tokenizer_json(content: bytes, config: Config) -> Encoder:
-    return _completed(tokenizers.Tokenizer.from_buffer(content), config, {})
+    return _with_added_tokens(tokenizers.Tokenizer.from_buffer(content), config, {})
 
 
 def from_word_pieces(path: Path, config: Config) -> Encoder:
@@ -24,7 +24,7 @@ def from_word_pieces(path: Path, config: Config) -> Encoder:
         "handle_chinese_chars": config.get("tokenize_chinese_chars", True),
     }
     bert = tokenizers.BertWordPieceTokenizer(str(path), **options)
-    return _completed(tokenizers.Tokenizer.from_str(bert.to_str()), config, options)
+    return _with_added_tokens(tokenizers.Tokenizer.from_str(bert.to_str()), config, options)
 
 
 def from_byte_level_merges(paths: list[Path], config: Config) -> Encoder:
@@ -33,11 +33,11 @@ def from_byte_level_merges(paths: list[Path], config: Config) -> Encoder:
     gpt2 = tokenizers.ByteLevelBPETokenizer(*map(str, paths), **options)
     tokenizer = tokenizers.Tokenizer.from_str(gpt2.to_str())
     _add_ends(tokenizer, config, bos=config.get("add_bos_token", False), defaults=("<|endoftext|>",) * 2)
-    return _completed(tokenizer, config, options)
+    return _with_added_tokens(tokenizer, config, options)
 
 
 def from_sentencepiece(processor: Any, config: Config, *, bos: bool) -> Encoder:
-    """transformers turns such a model into merges, which treat spaces near special tokens otherwise."""
+    """A SentencePiece model as transformers converts it, which changes the spaces near special tokens."""
     _require_class(config, "Llama")
     pieces = processor.id_to_piece(list(range(len(processor))))
     ids = {piece: number for number, piece in enumerate(pieces)}
@@ -53,7 +53,7 @@ def from_sentencepiece(processor: Any, config: Config, *, bos: bool) -> Encoder:
     tokenizer.add_special_tokens([unknown, *(piece for piece in pieces if processor.is_control(ids[piece]))])
     config = {"bos_token": "<s>", "eos_token": "</s>"} | config
     _add_ends(tokenizer, config, bos=bos, defaults=("<s>", "</s>"))
-    return _completed(tokenizer, config, {"prepend_scheme": scheme})
+    return _with_added_tokens(tokenizer, config, {"prepend_scheme": scheme})
 
 
 def _require_class(config: Config, *families: str) -> None:
@@ -84,8 +84,8 @@ def _add_ends(tokenizer: Any, config: Config, *, bos: bool, defaults: tuple[str,
     )
 
 
-def _completed(tokenizer: Any, config: Config, options: Config) -> Encoder:
-    """`options` are those taken from the config so far."""
+def _with_added_tokens(tokenizer: Any, config: Config, options: Config) -> Encoder:
+    """The tokenizer with the config's added tokens. `options` are the config's settings applied so far."""
     named = _named_tokens(config)
     wanted = [tokenizers.AddedToken(**entry) for entry in config.get("added_tokens_decoder", {}).values()]
     wanted += [tokenizers.AddedToken(token, special=True, normalized=False) for token in named.values()]

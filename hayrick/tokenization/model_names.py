@@ -23,7 +23,7 @@ def encoding_of(model: str) -> str | None:
 
 
 def refuse_hosted_model(name: str) -> None:
-    """For a name that is known to be no file, encoding or Hub repository."""
+    """Raise with advice if a name that is no file, encoding or Hub repository is a hosted model's."""
     owner, _, model = name.lower().rpartition("/")
     if owner == "openai" and encoding_of(model):
         raise InputError(f"{name} is not on the Hub. Pass --tokenizer {model}.")

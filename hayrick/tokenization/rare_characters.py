@@ -10,6 +10,7 @@ _is_known_common = np.zeros(sys.maxunicode + 1, bool)
 
 
 def rare_among(text: str) -> list[str]:
+    """The distinct rare characters of the text."""
     codes = np.frombuffer(text.encode("utf-32-le"), "<u4")
     doubtful = list(set(codes[~_is_known_common.take(codes)].tolist()))
     _is_known_common[doubtful] = [not is_rare(chr(code)) for code in doubtful]

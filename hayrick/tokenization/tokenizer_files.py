@@ -137,7 +137,7 @@ def _gather(name: str, find: Callable[[str], Path | None]) -> TokenizerFiles:
 
 
 def _is_gguf(path: Path) -> bool:
-    """By its first bytes, since the file is too large to read whole and may have any name."""
+    """Whether the file starts like a GGUF model, which is too large to read whole and may have any name."""
     try:
         with path.open("rb") as file:
             return file.read(4) == b"GGUF"
