@@ -75,7 +75,7 @@ def run_with_module(tmp_path, source, *arguments):
     (tmp_path / "own_plugin.py").write_text(source)
     paths = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
     options = ["--lengths", "1k", "--samples", 1, "--tokenizer", MISTRAL, "--out", tmp_path / "out"]
-    return run_cli("build", *arguments, *options, env={"PYTHONPATH": paths})
+    return run_cli("build", *options, *arguments, env={"PYTHONPATH": paths})
 
 
 @pytest.mark.slow
@@ -163,9 +163,10 @@ TASKS = {"doors": Doors()}
 
 @pytest.mark.slow
 def test_a_plugin_shares_contexts_by_saying_so(tmp_path):
-    options = ["--lengths", "1k", "--samples", 6, "--questions-per-context", 6, "--tokenizer", MISTRAL]
+    run_with_module(
+        tmp_path, SHARING_PLUGIN, "--tasks", "doors", "--samples", 6, "--questions-per-context", 6
+    )
     out = tmp_path / "out"
-    run_with_module(tmp_path, SHARING_PLUGIN, "build", "--tasks", "doors", "--out", out, *options)
     rows = [hayrick.read_row(out, f"doors_1k-{index}") for index in range(6)]
     assert (len({row.context for row in rows}), len({row.question for row in rows})) == (1, 6)
     for row in rows:
