@@ -199,7 +199,7 @@ def _settings_and_tasks(content: dict[str, Any]) -> tuple[dict[str, Any], dict[s
     settings, definitions = {}, []
     for written, (key, value) in zip(content, underscored(content).items(), strict=True):
         is_slip = difflib.get_close_matches(key.lower(), ("sources", "tasks", "custom_tasks"))
-        if _names_a_family(value):
+        if _names_a_family(key, value):
             definitions.append((written, value))
         elif key in ("tasks", "custom_tasks") and isinstance(value, dict):
             definitions += list(value.items())
@@ -220,10 +220,10 @@ def _settings_and_tasks(content: dict[str, Any]) -> tuple[dict[str, Any], dict[s
     return settings, tasks
 
 
-def _names_a_family(value: Any) -> bool:
-    if not (isinstance(value, dict) and {str(key).replace("-", "_") for key in value} <= set(_TASK_KEYS)):
-        return False
-    return str(value.get("task", value.get("family"))) in families()
+def _names_a_family(key: str, value: Any) -> bool:
+    family = value.get("task", value.get("family")) if isinstance(value, dict) else None
+    # A chat template may have a variable that is named `task`.
+    return isinstance(family, str) and (key != "chat_template_kwargs" or family in families())
 
 
 def _task(fields: dict[str, Any]) -> TaskSpec:
