@@ -170,3 +170,14 @@ def test_a_wording_file_cannot_change_a_sources_own_prompts(tmp_path):
     )
     with pytest.raises(InputError, match="keeps its source's prompts"):
         plan(["graphwalks_bfs"], {"prompts": tmp_path / "mine.json"})
+
+
+def test_a_pin_may_name_files_of_one_name_at_any_depth(files, tmp_path, monkeypatch):
+    moved = {"a/b/test.parquet": SHORT_GRAPHS, "a/c/test.parquet": LONG_GRAPHS}
+    contents = {new: files["graphwalks"][old] for new, old in moved.items()}
+    for old in moved.values():
+        monkeypatch.delitem(BENCHMARKS["graphwalks"].pin.files, old)
+    pin_to({"graphwalks": contents}, monkeypatch)
+    found = plan(["graphwalks_bfs"], {"graphwalks": write_files(tmp_path, contents)})
+    assert found.tasks["graphwalks_bfs"].paths == [tmp_path / name for name in moved]
+    assert found.sources["graphwalks"].origin == "openai/graphwalks"
