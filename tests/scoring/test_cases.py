@@ -54,7 +54,7 @@ def test_a_tools_path_gives_the_model_task_and_length(case, length):
         "<|START_THINKING|>Hm.<|END_THINKING|><|START_RESPONSE|>c0de Some text.<|END_RESPONSE|>",
         "<answer>c0de Some text.</answer><|eos|>",
         "<think>Hm.</think>\n<answer>\nc0de Some text.",
-        "\n\nc0de Some text.",
+        "\n\nc0de Some text.\n",
         [{"role": "assistant", "content": "\nc0de Some text.", "reasoning_content": "Hm."}],
         {"role": "assistant", "content": [{"type": "thinking"}, {"type": "text", "text": "c0de Some text."}]},
         [
@@ -88,7 +88,9 @@ def helmet_file(folder, dataset, rows):
 
 
 def test_helmets_results(tmp_path):
-    needles = [{"answer": ["4410872"], "output": reply} for reply in ("The number is 4410872.", "1200345")]
+    needles = [
+        {"answer": ["4410872"], "output": reply} for reply in ("The number is 4410872.", "1200345", None)
+    ]
     choice = {"answer": ["B", "B. Orla"], "options": "A. Bran\nB. Orla", "output": "Answer: B"}
     files = [
         helmet_file(tmp_path / "m", "ruler_niah_mk_2", needles),
@@ -122,6 +124,13 @@ def test_a_rollout_that_only_thought_is_empty_and_a_problems_rollouts_are_one_un
     record = {"response": {"output": [thought]}, "outputs": ["ABCDE"], "subset": "vt", "_ng_task_index": 0}
     [run] = score_files(write_lines(tmp_path / "m.jsonl", [record, record])).runs
     assert (run.tasks[0].official.mean, len(run.problems["empty"]), run.table["unit"].n_unique()) == (0, 2, 1)
+
+
+def test_a_rollout_of_mrcr_names_its_task_and_code(tmp_path):
+    said = {"type": "message", "content": [{"type": "output_text", "text": "\n\nc0deA poem."}]}
+    record = {"expected_answer": "c0deA poem.", "random_string_to_prepend": "c0de", "n_needles": 4}
+    path = write_lines(tmp_path / "m.jsonl", [record | {"response": {"output": [said]}}])
+    assert cells(path) == [("m", "needles_4", None, 1, 100)]
 
 
 def test_a_column_that_a_tool_also_has_makes_no_file_that_tools(tmp_path):

@@ -47,7 +47,7 @@ def settled_answer(gold: Gold, reply: str) -> float:
     """Only one statement of a reply is read, so that several guesses gain nothing."""
     answer = gold.answer[0].lower()
     reply = plain(without_markup(reply), join_thousands="," not in answer).lower()
-    statement = _statement(re.sub(r"\$|__", "", reply), answer)
+    statement = _statement(reply, answer)
     if re.fullmatch(_spellings(_bare(answer)), _bare(statement)):
         return True
     marked = re.sub(_whole(", ?".join(map(re.escape, answer.split(", ")))), FOUND, statement)

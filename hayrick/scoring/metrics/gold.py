@@ -32,7 +32,7 @@ _MARKUP = {
     "box and response tokens": r"<\|(?:(?:begin|end)_of_box|(?:START|END)_RESPONSE)\|>",
     "a run of end tokens": rf"(?:(?:{_END_TOKEN})\s*+)++\Z",
     "tags around the whole reply": r"(?s)\A\s*<answer>\s*+(?!.*<answer>)(.*?)(?:\n?</answer>\s*)?\Z",
-    "blank lines that a thought left behind": r"\A\s*\n\s*\n",
+    "blank lines that a thought left behind": r"(?s)\A[^\S\n]*\n[^\S\n]*\n\s*+(.*\S)?\s*\Z",
 }
 # Text, or chat messages, of which the assistant's last is the reply.
 Reply = str | Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -105,7 +105,7 @@ def completion_of(gold: Gold, reply: Reply) -> Completion:
     answer = without_thoughts(reply, opens_thought=gold.opens_thought and not has_thought_apart)
     text = (answer or "").strip() if has_thought_apart else answer or ""
     for markup in _MARKUP.values():
-        text = re.sub(markup, lambda found: "".join(found.groups()), text)
+        text = re.sub(markup, lambda found: "".join(found.groups("")), text)
     return Completion(text, echoed, cut_off=answer is None)
 
 

@@ -74,7 +74,7 @@ def _flat(record: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
             rows = unwrap(rows[0])
     for flat in rows:
         if isinstance(context := flat.get("context"), str):
-            metadata = unpacked(flat.get("metadata"))
+            metadata: Any = unpacked(flat.get("metadata"))
             is_ours = isinstance(metadata, dict) and {"id", "task", "category"} <= flat.keys()
             grouping = grouping_fields(flat, metadata) if is_ours else {"unit": short_hash(context)}
             flat.setdefault(GROUPING_KEY, grouping)

@@ -55,7 +55,10 @@ def _gym_rollout(record: dict[str, Any]) -> Flat:
         for part in item.get("content") or item.get("summary") or []:
             texts[item["type"]] += part.get("text", "")
     # Rollouts of one problem are one unit.
-    problem = {"task": record.get("subset"), GROUPING_KEY: {"unit": record.get("_ng_task_index")}}
+    problem: dict[str, Any] = {GROUPING_KEY: {"unit": record.get("_ng_task_index")}}
+    problem["task"] = record.get("subset") or record.get("problem_type")
+    if (code := record.get("random_string_to_prepend")) and (needles := record.get("n_needles")):
+        problem |= {"task": f"needles_{needles}", "question": f"Prepend {code} to the reply."}
     return [problem | record | {"response": texts["message"], "reasoning": texts["reasoning"]}]
 
 
@@ -67,10 +70,10 @@ def _helmet_results(record: dict[str, Any]) -> Flat:
     """HELMET's `output` is the reply, after any "Answer:" of its own. A choice is "B" and "B. text"."""
     rows = []
     for row in record["data"]:
-        reply, golds = re.sub("^(Answer|Summary):", "", row.pop("output")), row.get("answer")
+        reply, golds = row.pop("output"), row.get("answer")
         if row.get("options") and golds[-1].startswith(f"{golds[0]}. "):
             row["answer"] = [golds[-1][3:], golds[0]]
-        rows.append(row | {"prediction": reply})
+        rows.append(row | {"prediction": reply and re.sub("^(Answer|Summary):", "", reply)})
     return rows
 
 

@@ -14,7 +14,7 @@ from hayrick.scoring.readers.layouts import OUTCOME_KEY
 
 log = logging.getLogger(__name__)
 
-_DETAILS = ("control", "retrieval", "decoding", "dataset", "prompt_mode")
+_DETAILS = ("model", "control", "retrieval", "decoding", "dataset", "prompt_mode")
 
 
 @dataclass

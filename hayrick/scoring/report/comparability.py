@@ -26,7 +26,7 @@ def differences(predictions: Sequence[Prediction], missing: Sequence[str]) -> di
 def _reasons(paper: Benchmark, rows: Sequence[Prediction], lacks_rows: bool) -> list[str]:
     run, accepted = rows[0], ("ok", *(BEYOND_WINDOW if paper.paper_skips_long_rows else ()))
     scored = Counter((row.task, row.length) for row in rows if row.status == "ok")
-    found = {
+    found: dict[str, object] = {
         "the open edition has its own wording and text": run.edition == "open" and paper.author_file,
         f"it is the {run.control} control": run.control,
         "only retrieved chunks were read": run.retrieval and not paper.paper_retrieves,

@@ -55,6 +55,7 @@ def task_mean(table: pl.DataFrame, suite: str | None, tasks: Sequence[str], bar:
     shared = sorted(every_task.intersection(*(scored[at] for at in answered)))
     unscored = len(table.filter(~_IS_SCORED))
     table = table.filter(pl.col("task").is_in(shared), length.is_in(answered))
+    overall = scores_by(table).get((), Scores(rows=0, official=None, robust=None))
     lengths = length_scores(table, shared)
     headlines = {
         kind: headline({at.length: getattr(at, kind).mean for at in lengths}, bar, is_at_window=is_at_window)
@@ -62,7 +63,7 @@ def task_mean(table: pl.DataFrame, suite: str | None, tasks: Sequence[str], bar:
         if bar is not None and lengths and all(getattr(at, kind) for at in lengths)
     }
     return TaskMean(
-        **vars(scores_by(table).get((), Scores(rows=0, official=None, robust=None))) | {"unscored": unscored},
+        **vars(replace(overall, unscored=unscored)),
         suite=suite,
         tasks=shared,
         missing_tasks=[task for task in tasks if suite and task not in shared],

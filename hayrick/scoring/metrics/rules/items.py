@@ -35,9 +35,9 @@ _FRAME = re.compile(
     r"seen|so|sure|ten|text|thanks|the|then|therefore|three|times?|top|total|with|words?|x|"
     r"alright|hence|however|note|overall|rank|thus|first|second|third|next|that|order|explanation"
 )
-# A heading, a count in brackets, or what the end of a reply left of a bracket or a new paragraph.
+# A heading, a count in brackets, or what the end of a reply left of a bracket.
 _ASIDE = re.compile(
-    rf"[(\[][^\d,\n()\[\]{FOUND}]*+(?:\d++[^\d,\n()\[\]{FOUND}]*+[)\]]|\d*+ ?\w*+\Z)|\n\n\w++\Z"
+    rf"[(\[][^\d,\n()\[\]{FOUND}]*+(?:\d++[^\d,\n()\[\]{FOUND}]*+[)\]]|\d*+ ?\w*+\Z)"
     rf"|(?m:^#+ [^\n{FOUND}]*$)"
 )
 

@@ -22,7 +22,7 @@ _ALTERNATIVE = re.compile(rf"{FOUND}{_GAP}{_OR}{_GAP}\w|\w{_GAP}{_OR}{_GAP}(?:th
 _DENIAL = re.compile(
     rf"(?:\bnot|n't|\bnever|\bneither|\bnor|不是){_GAP}(?:the |an? |in )?{FOUND}", re.IGNORECASE
 )
-_LIST_BREAK = re.compile(r"[,;:\n、]|\b(?:and|or)\b|(?<!\S)\d{1,2}[.)](?!\S)")
+_LIST_BREAK = re.compile(r"[,;:\n、]|\b(?:and|or)\b")
 _LINE_NUMBER = re.compile(r"^ ?\d{1,2}[.)](?= )", re.MULTILINE)
 _CITATION = re.compile(r"\bdocuments? \d+", re.IGNORECASE)
 # "No" is an answer only where no noun follows, as one does in "no information".

@@ -14,11 +14,8 @@ _NUMBER = r"(?<![\w.])[-+]?\d+(?:\.\d+)?(?!\w|\.\d)"
 _RESULT = rf"({_NUMBER})(?! *[-+] *\d)((?: *(?:,|/|,? *or(?: maybe| perhaps)?| ) *{_NUMBER})?)"
 _OPENING = r"[\s:\"'$(\[{]{0,12}(?:\\boxed\{)?"
 _LEADING_NUMBER = re.compile(rf"{_OPENING}(?!1[.)] +\w){_RESULT}")
-_CONCLUDED_NUMBER = re.compile(
-    rf"(?:(?:answer|return value|result)(?: is|:)|\\boxed){_OPENING}{_RESULT}", re.I
-)
 _CLOSING_NUMBER = re.compile(rf"[.:] *\n\n{_RESULT}\.?\Z")
-_STATED_NUMBER = re.compile(rf"(?:\b(?:is|be|returns?|equals|gives)|[=:]){_OPENING}{_RESULT}")
+_STATED_NUMBER = re.compile(rf"(?:\b(?:is|be|returns?|equals|gives)|[=:]|\\boxed){_OPENING}{_RESULT}")
 
 # "A" before an ordinary word is the article.
 _LETTER = r"(?<![\w.-])(?:[B-D]|A(?! +(?!(?:or|and|is)\b)[a-z]))(?![\w-]|[.']\w)"
@@ -108,12 +105,8 @@ def _number_score(gold: Gold, reply: str, *, opening_counts: bool) -> bool:
         statements = [leading.groups()]
     else:
         opening = sentences_of(reply)[0] if opening_counts else ""
-        statements = (
-            _CONCLUDED_NUMBER.findall(reply)
-            or _STATED_NUMBER.findall(opening)
-            or _CLOSING_NUMBER.findall(reply)
-            or _STATED_NUMBER.findall(reply)
-        )
+        stated = _STATED_NUMBER.findall(opening) or _CLOSING_NUMBER.findall(reply)
+        statements = stated or _STATED_NUMBER.findall(reply)
     # Where nothing marks the answer, every number in the reply has to be it.
     numbers = re.findall(_NUMBER, " ".join(statements[-1]) if statements else reply)
     return bool(numbers) and all(same_number(number, gold.answer[0]) for number in numbers)

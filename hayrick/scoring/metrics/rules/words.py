@@ -7,10 +7,7 @@ from collections.abc import Iterable
 # Stands where a gold was found. Private-use, so no pattern for words or numbers matches it.
 FOUND = "\ue000"
 # Before an answer, and not before a remark on it such as "I hope this answer is helpful".
-IS = (
-    r" is\b(?! +(?:based|helpful|useful|correct|right|clear|accurate|derived|supported|confirmed"
-    r"|complete|close|unique|consistent|verified)\b)"
-)
+IS = r" is\b(?! +(?:based|helpful|useful|correct|right|clear|accurate|derived|supported|complete|verified)\b)"
 
 # Thai, Lao, Burmese, Khmer, Chinese and Japanese have no spaces, and Korean joins endings to a word. So only
 # letters and digits of other scripts make a match part of a longer word.
@@ -64,7 +61,7 @@ def words_of(text: str) -> list[str]:
 
 def sentences_of(text: str) -> list[str]:
     """A line that ends in a colon goes with the next."""
-    parts = re.split(r"(?<=[^\W\d]{2}[.!?])\s+|(?<=[\d\ue000\"][.!?])\s+|\n|。", re.sub(r":\s+", ": ", text))
+    parts = re.split(r"(?<=[^\W\d]{2}[.!?])\s+|(?<=[\d\ue000\"][.!?])\s+|\n", re.sub(r":\s+", ": ", text))
     return [part for part in parts if part.strip()] or [""]
 
 
