@@ -8,17 +8,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from importlib.metadata import distribution
 from pathlib import Path
 from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 GPT2 = "openai-community/gpt2"
-TOKENIZERS = {
-    "cl100k_base": "cl100k_base",
-    "GPT-2": GPT2,
-    "Mistral": str(distribution("mistral-common").locate_file("mistral_common/data/tokenizer.model.v1")),
-}
 # The tasks that lm-eval generates without a download.
 LM_EVAL_TASKS = "niah_single_1,niah_multikey_2,niah_multikey_3,vt,cwe,fwe"
 SHARING_TASKS = (
@@ -95,12 +89,12 @@ def measure(works: Sequence[Workload], repeats: int, out: Path) -> list[Figures]
 
 
 def workloads(args: argparse.Namespace) -> dict[str, Workload]:
-    tokenizers = TOKENIZERS | dict(named.split("=", 1) for named in args.tokenizer)
+    tokenizers = {"cl100k_base": "cl100k_base"} | dict(named.split("=", 1) for named in args.tokenizer)
     works = {f"RULER, {name}": Workload("ruler", args.samples, path) for name, path in tokenizers.items()}
     if args.source:
         options = ["--edition=paper", *(f"--source={source}" for source in args.source)]
         works["RULER, `paper`"] = Workload("ruler", args.samples, options=options)
-    works["RULER, no engine"] = Workload("ruler", max(args.samples // 5, 1), engine="off")
+    works["RULER, no engine"] = Workload("ruler", max(args.samples // 10, 1), engine="off")
     works["`frontier`"] = Workload("frontier", args.samples)
     works["First try"] = Workload("ruler", 5, GPT2, "4k..1M")
     works["lm-eval's six tasks"] = Workload(LM_EVAL_TASKS, args.samples)
@@ -118,9 +112,8 @@ def print_line(*cells: object) -> None:
 def print_table(args: argparse.Namespace, out: Path) -> None:
     works = workloads(args)
     if args.against:
-        rulers = {name: work for name, work in works.items() if work.tasks == "ruler"}
-        for name, work in rulers.items():
-            works[f"{name}, in {args.against.name}"] = work._replace(checkout=args.against.resolve())
+        for name in works.keys() & {"RULER, cl100k_base", "RULER, no engine"}:
+            works[f"{name}, in {args.against.name}"] = works[name]._replace(checkout=args.against.resolve())
     # Unmeasured, to compile the code and fetch the default tokenizer.
     for checkout in {work.checkout for work in works.values()}:
         build_and_verify(Workload("ruler", 1, GPT2, "4k", checkout=checkout), out)
@@ -140,7 +133,7 @@ def main() -> None:
     add = parser.add_argument
     add("--tokenizer", action="append", default=[], metavar="NAME=PATH", help="one more tokenizer for RULER")
     add("--source", action="append", metavar="NAME=PATH", help="as for a build; adds the edition `paper`")
-    add("--against", type=Path, metavar="CHECKOUT", help="also run RULER with another release")
+    add("--against", type=Path, metavar="CHECKOUT", help="also run RULER with cl100k_base there")
     add("--samples", type=int, default=100, help="rows of each task at 128k")
     add("--repeats", type=int, default=3, help="runs of each command; the quickest counts")
     add("--only", nargs="+", default=[""], metavar="WORD", help="only the lines that hold such a word")
