@@ -55,6 +55,12 @@ def test_ruler_leaderboard(data):
         assert found.effective_length == row["effective"], row["model"]
 
 
+def test_longbench_v2s_own_file(data):
+    [task] = score_files(data / "longbench_v2/llama31_8b_replies.jsonl", task="longbench_v2").runs[0].tasks
+    assert (task.rows, task.official.mean) == (288, pytest.approx(100 * 91 / 288))
+    assert sum(scores.rows for scores in task.labels.values()) == 2 * 288
+
+
 def loogle_metrics(data, name):
     [task] = score_files([data / "loogle/predictions" / name]).to_dict()["tasks"]
     return task["metrics"]

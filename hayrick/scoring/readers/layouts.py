@@ -62,6 +62,13 @@ def _gym_rollout(record: dict[str, Any]) -> Flat:
     return [problem | record | {"response": texts["message"], "reasoning": texts["reasoning"]}]
 
 
+def _longbench_result(record: dict[str, Any]) -> Flat:
+    """LongBench v2's `pred` is only the letter that its rule found in the reply."""
+    labels = {name: record[name] for name in ("difficulty", "length")}
+    row = {"id": f"longbench_v2_multiple_choice-{record['_id']}", "answer": record["answer"]}
+    return [row | {"prediction": record["response"], GROUPING_KEY: {"labels": labels}}]
+
+
 def _opencompass_predictions(record: dict[str, Any]) -> Flat:
     return [row | {"id": key} for key, row in record.items()]
 
@@ -84,6 +91,7 @@ WRAPPERS: dict[tuple[str, ...], Callable[[dict[str, Any]], Flat]] = {
     ("custom_id", "response"): _batch_result,
     ("custom_id", "error"): _batch_result,
     ("generation", "expected_answer"): _skills_output,
+    ("_id", "response", "answer"): _longbench_result,
     ("response",): _gym_rollout,
     ("0",): _opencompass_predictions,
     ("data",): _helmet_results,

@@ -34,10 +34,6 @@ class PathFacts(NamedTuple):
     file: str
 
 
-def known_tasks() -> list[str]:
-    return list(dict.fromkeys([*TASKS, *(task.task for task in imported_tasks().values())]))
-
-
 @cache
 def imported_task(name: str | None) -> ImportedTask | None:
     """By its own name or the Hub's, with or without its benchmark's in front."""
@@ -53,12 +49,10 @@ def own_name(task: str) -> str:
     return source.task if source else _ALIASES.get(task, task)
 
 
-def task_like(name: str) -> Family | None:
-    """A generated task, or for a fork's variant such as niah_16keys, a default one that starts alike."""
-    alike = (
-        task for task in suites("open")[DEFAULT_SUITE] if task.partition("_")[0] == name.partition("_")[0]
-    )
-    return TASKS.get(name) or TASKS.get(next(alike, ""))
+def task_like(name: str) -> ImportedTask | Family | None:
+    """The task of this name, or for a fork's variant such as niah_16keys, a default one that starts alike."""
+    alike = (task for task in suites("open")[DEFAULT_SUITE] if task.split("_")[0] == name.split("_")[0])
+    return imported_task(name) or TASKS.get(name) or TASKS.get(next(alike, ""))
 
 
 def layout_of(task: str | None) -> FileLayout:
@@ -82,7 +76,8 @@ def path_facts(paths: Sequence[Path], own_tasks: Collection[str]) -> dict[Path, 
 
 def _facts(path: Path, own_tasks: Collection[str]) -> tuple[PathFacts, Path]:
     """What a path says, and the model's folder. NVIDIA writes MODEL/synthetic/LENGTH/pred/TASK.jsonl."""
-    stem, tasks = _SUFFIXES.sub("", path.name), [*known_tasks(), *own_tasks]
+    stem = _SUFFIXES.sub("", path.name)
+    tasks = [*TASKS, *(task.task for task in imported_tasks().values()), *own_tasks]
     for pattern in _TOOLS["paths"].values():
         if found := re.search(f"/{pattern}$", f"{path.parent.as_posix()}/{stem}", re.IGNORECASE):
             said = defaultdict(str, found.groupdict(""))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from hayrick.generators.benchmark import ImportedTask
 from hayrick.generators.literals import as_texts, unpacked
-from hayrick.generators.registry import imported_tasks
+from hayrick.generators.registry import TASKS, imported_tasks
 from hayrick.schemas.errors import InputError, unknown_name
 from hayrick.schemas.lengths import KILO, parse_count
 from hayrick.scoring.metrics import metric_named
@@ -18,14 +18,7 @@ from hayrick.scoring.metrics.gold import THOUGHT_KEYS, Gold
 from hayrick.scoring.predictions import Prediction
 from hayrick.scoring.readers.flat_records import Records, id_of, value_of
 from hayrick.scoring.readers.layouts import GOLD_KEYS, GROUPING_KEY, OUTCOME_KEY, REPLY_KEYS, FileLayout
-from hayrick.scoring.readers.naming import (
-    PathFacts,
-    imported_task,
-    known_tasks,
-    layout_of,
-    own_name,
-    task_like,
-)
+from hayrick.scoring.readers.naming import PathFacts, imported_task, layout_of, own_name, task_like
 from hayrick.sources.records import place
 
 log = logging.getLogger(__name__)
@@ -72,7 +65,7 @@ def other_predictions(
     stated = sorted({own.task for own in groups if own.task})
     wanted = given_task and own_name(given_task)
     # One name of the file's own making, on every row, tells no rows apart.
-    is_label = len(stated) == 1 and not (imported_task(stated[0]) or task_like(stated[0]))
+    is_label = len(stated) == 1 and not task_like(stated[0])
     if wanted and not is_label and all(own.task for own in groups) and wanted not in stated:
         raise unknown_name(f"task in {path}:", wanted, stated)
 
@@ -129,18 +122,16 @@ def _of_row(record: Mapping[str, Any], shared: Mapping[str, Any], where: str) ->
     columns = dict(record) | {key: unpacked(record.get(key) or []) for key in ("answer", "options")}
     metadata = unpacked(record.get("metadata"))
     gold = Gold.of(columns | {"metadata": metadata if isinstance(metadata, dict) else None})
-    kept = {key: record.get(key) for key in ("id", "benchmark", "category", "depth")} | record.get(
-        GROUPING_KEY, {}
-    )
-    outcome = outcome_fields(record, value_of(record, REPLY_KEYS), where)
+    kept = {key: record.get(key) for key in ("id", "benchmark", "category", "depth")}
+    outcome = record.get(GROUPING_KEY, {}) | outcome_fields(record, value_of(record, REPLY_KEYS), where)
     return Prediction.parse({**shared, **vars(gold), **kept, **outcome}, where)
 
 
 def _task_fields(path: Path, named: str | None, given: str | None) -> dict[str, Any]:
     task = own_name(given or named or path.name.partition(".")[0])
-    if not (kind := imported_task(task) or task_like(task)):
+    if not (kind := task_like(task)):
         if given:
-            raise unknown_name("task", given, known_tasks())
+            raise unknown_name("task", given, [*TASKS, *imported_tasks()])
         raise InputError(f"{path} answers {task!r}, which is no known task. Pass --task or --data.")
     if named not in (None, task):
         log.warning("%s is named for %s, but is scored as %s.", path, named, task)

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 KINDS = ("official", "robust")
-_GROUP = ("suite", "task", "length")
 
 
 class MeanScore(NamedTuple):
@@ -63,15 +62,14 @@ class Scores:
     official: MeanScore | None
     robust: MeanScore | None
 
-    def score_fields(self, *others: str) -> dict[str, Any]:
-        """The JSON of the named fields and of the scores."""
-        fields = {name: _as_json(getattr(self, name)) for name in (*others, "rows")}
+    def score_fields(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {"rows": self.rows}
         for name, found in (("official", self.official), ("robust", self.robust)):
             fields |= {name: found and found.mean, f"{name}_interval": found and [found.low, found.high]}
         return fields
 
     def to_dict(self) -> dict[str, Any]:
-        return self.score_fields()
+        return _fields_of(self) | self.score_fields()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +89,7 @@ class TaskScore(Scores):
     prompt_tokens: TokenCounts | None
 
     def to_dict(self) -> dict[str, Any]:
-        return self.score_fields(*_GROUP, "benchmark", "unscored", "categories", "labels") | {
+        return super().to_dict() | {
             "metrics": self.metrics.values,
             "not_computed": self.metrics.not_computed,
             "model_labelled": self.metrics.model_labelled,
@@ -106,9 +104,6 @@ class LengthScore(Scores):
 
     length: int
     missing_tasks: list[str]
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.score_fields("length", "missing_tasks", "unscored")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,13 +130,7 @@ class TaskMean(Scores):
         return self.suite or (self.tasks[0] if len(self.tasks) == 1 else f"these {len(self.tasks)} tasks")
 
     def to_dict(self) -> dict[str, Any]:
-        fields = self.score_fields("suite", "tasks", "missing_tasks", "lengths", "unanswered_lengths")
-        own = (
-            {"task_means": self.task_means}
-            if self.suite
-            else {"is_the_papers": False, **_headline_fields(self)}
-        )
-        return fields | dict(_as_json(own))
+        return super().to_dict() | ({} if self.suite else {"is_the_papers": False, **_headline_fields(self)})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -180,13 +169,11 @@ class RunScore:
         return list(dict.fromkeys(macro("notes.jinja", "notes")(self).splitlines()))
 
     def to_dict(self) -> dict[str, Any]:
-        plain = ("content_hashes", "lengths", "unanswered_lengths", "suites", "task_mean", "depth_tasks")
-        return {
+        return _fields_of(self, "name", "table", "rows", "unscored", "tasks", "differences") | {
             "run": self.name,
             **dict(self.run),
             **_headline_fields(self),
-            **{name: _as_json(getattr(self, name)) for name in plain},
-            "tokens": self.tokens,
+            "content_hashes": self.content_hashes,
             "depths": [cell for at, cells in self.depths.items() for cell in _depth_fields(cells, length=at)],
             "comparable": not any(self.differences.values()) if self.differences else None,
             "not_comparable_because": self.differences,
@@ -218,16 +205,12 @@ class PairedScores(Scores):
         return self.p_values.get(kind, 1.0)
 
     def to_dict(self) -> dict[str, Any]:
-        fields = self.score_fields(*_GROUP)
+        fields = {"suite": self.suite, "task": self.task, "length": self.length, **self.score_fields()}
         for kind in KINDS:
-            fields[f"{kind}_p_value"] = self.p_value(kind)
-            for count, ids, flips in (
-                ("wins", "won", self.wins[kind]),
-                ("losses", "lost", self.losses[kind]),
-            ):
-                fields[f"{kind}_{count}"] = len(flips)
-                if self.task:
-                    fields[f"{kind}_{ids}"] = [flip.second.prediction.full_id for flip in flips]
+            won, lost = _ids(self.wins[kind]), _ids(self.losses[kind])
+            figures: dict[str, Any] = {"wins": len(won), "losses": len(lost), "p_value": self.p_value(kind)}
+            figures |= {"won": won, "lost": lost} if self.task else {}
+            fields |= {f"{kind}_{name}": figure for name, figure in figures.items()}
         return fields
 
 
@@ -247,8 +230,7 @@ class RunComparison:
         return [*(self.lengths if has_means else []), *(moved if len(self.tasks) > 1 else [])]
 
     def to_dict(self) -> dict[str, Any]:
-        fields = _as_json(vars(self))
-        return {key: value for key, value in (fields.pop("overall") | fields).items() if key not in _GROUP}
+        return self.overall.to_dict() | _fields_of(self, "overall")
 
 
 @dataclass(frozen=True)
@@ -262,9 +244,17 @@ class ScoreReport:
 
     def to_dict(self) -> dict[str, Any]:
         """What `hayrick score --json` prints."""
-        fields = _as_json(vars(self))
         tasks = [task.to_dict() | {"run": run.name} for run in self.runs for task in run.tasks]
-        return {"tasks": tasks, "summary": fields.pop("runs"), **fields}
+        return {"tasks": tasks, "summary": _as_json(self.runs), **_fields_of(self, "runs")}
+
+
+def _fields_of(found: object, *others: str) -> dict[str, Any]:
+    """The JSON of a result's fields, without the `others` and the headlines, which have their own keys."""
+    return {name: _as_json(item) for name, item in vars(found).items() if name not in ("headlines", *others)}
+
+
+def _ids(flips: list[Flip]) -> list[str]:
+    return [flip.second.prediction.full_id for flip in flips]
 
 
 def _as_json(value: Any) -> Any:
