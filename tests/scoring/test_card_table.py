@@ -130,6 +130,14 @@ def test_imports_are_shown_by_bin_and_label(imports, tmp_path):
         assert score_files(path).to_dict() == report.to_dict()
 
 
+def test_tasks_with_bins_get_no_mean(imports):
+    rows = read_lines(imports)[4:8]
+    write_lines(imports, [*rows, rows[0] | {"task": "parents", "id": "p", "planned_rows": 1}])
+    report = score_files(imports)
+    assert [line[0] for line in table_of(report)[1:]] == ["graphwalks bfs", "graphwalks parents"]
+    assert "lacks" not in markdown_text(report)
+
+
 def test_lengths_picks_bins_and_whole_bins_compare(imports):
     report = score_files(imports, lengths="2k..8k").to_dict()
     assert [(task["task"], task["length"]) for task in report["tasks"]] == [

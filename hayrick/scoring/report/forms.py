@@ -61,7 +61,8 @@ def _overview(report: ScoreReport) -> list[Line]:
 def _lines(run: RunScore) -> Iterator[Line]:
     for mean in run.suites:
         suite, has_mean = str(mean.suite), bool(mean.tasks) and len(mean.task_means) > 1
-        if has_mean:
+        # An import's tasks may have different bins, and nobody reports a mean of only some tasks.
+        if has_mean and not (mean.is_imported and (mean.lengths or mean.missing_tasks)):
             yield Line(run, suite, "", mean.title, True, {at.length: at for at in mean.lengths}, mean)
         is_for_card = mean.is_imported or not has_mean
         for task, overall in mean.task_means.items():

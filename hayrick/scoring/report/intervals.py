@@ -50,7 +50,8 @@ def units_by(table: pl.DataFrame, by: Sequence[str]) -> dict[tuple[Any, ...], Un
         .group_by(group)
         .agg(pl.sum("len"), "share", "total", "deviation")
     )
-    return {row[:-4]: Units(row[-4], *map(np.array, row[-3:])) for row in groups.collect().iter_rows()}
+    rows = groups.collect(engine="in-memory").rows()
+    return {row[:-4]: Units(row[-4], *map(np.array, row[-3:])) for row in rows}
 
 
 def estimate(units: Units) -> MeanScore:

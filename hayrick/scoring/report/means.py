@@ -18,6 +18,8 @@ _IS_SCORED = pl.col("status") == "ok"
 
 def scores_by(table: pl.DataFrame, *by: str) -> dict[tuple[Any, ...], Scores]:
     """The scores of each group of rows, in the order of the groups' values."""
+    if table.is_empty():
+        return {}
     means = {key: estimate(units) for key, units in units_by(table, by).items()}
     counts = table.group_by(*by, all=pl.lit(0)).agg(rows=_IS_SCORED.sum(), unscored=(~_IS_SCORED).sum())
     return {
