@@ -5,6 +5,9 @@ from collections.abc import Iterable, Sequence, Sized
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+
+Sizes = Sequence[int] | NDArray[np.int32]
 
 
 def array_of(values: Sequence[Any], kind: Any) -> Any:
@@ -16,7 +19,8 @@ def array_of(values: Sequence[Any], kind: Any) -> Any:
         return pa.Array.from_buffers(kind, len(values), [None], children=fields)
     if pa.types.is_list(kind):
         items = array_of(list(itertools.chain.from_iterable(values)), kind.value_type)
-        return pa.Array.from_buffers(kind, len(values), [None, _offsets(values, np.int32)], children=[items])
+        offsets = _offsets(_lengths(values), np.int32)
+        return pa.Array.from_buffers(kind, len(values), [None, offsets], children=[items])
     if kind == pa.string():
         return string_array(values).cast(kind)
     present = np.packbits(np.array([value is not None for value in values], bool), bitorder="little")
@@ -24,21 +28,32 @@ def array_of(values: Sequence[Any], kind: Any) -> Any:
     return pa.Array.from_buffers(kind, len(values), [pa.py_buffer(present), pa.py_buffer(numbers)])
 
 
-def string_array(texts: Iterable[str]) -> Any:
-    return utf8_array(list(map(str.encode, texts)))
+def string_array(texts: Sequence[str]) -> Any:
+    return utf8_array(*as_utf8(texts))
 
 
-def utf8_array(encoded: Sequence[bytes]) -> Any:
-    """A `large_string` array of texts that are encoded already. A single text is not copied."""
+def utf8_array(sizes: Sizes, data: bytes) -> Any:
+    """A `large_string` array over `data`, which is not copied, cut into texts of these sizes."""
     import pyarrow as pa
 
-    buffers = [None, _offsets(encoded, np.int64), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
+    return pa.Array.from_buffers(
+        pa.large_string(), len(sizes), [None, _offsets(sizes, np.int64), pa.py_buffer(data)]
+    )
 
 
-def _offsets(values: Sequence[Sized], width: type[np.int32] | type[np.int64]) -> Any:
+def as_utf8(texts: Sequence[str]) -> tuple[NDArray[np.int32], bytes]:
+    """Each text's size in UTF-8, and the bytes of them all."""
+    joined = "".join(texts)
+    return _lengths(texts if joined.isascii() else map(str.encode, texts)), joined.encode()
+
+
+def _lengths(values: Iterable[Sized]) -> NDArray[np.int32]:
+    return np.fromiter(map(len, values), np.int32)
+
+
+def _offsets(sizes: Sizes, width: type[np.int32] | type[np.int64]) -> Any:
     import pyarrow as pa
 
-    ends = np.zeros(len(values) + 1, width)
-    np.fromiter(map(len, values), width, len(values)).cumsum(out=ends[1:])
+    ends = np.zeros(len(sizes) + 1, width)
+    np.cumsum(sizes, dtype=width, out=ends[1:])
     return pa.py_buffer(ends)

@@ -11,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 import xxhash
 
+from hayrick.haystacks.arrays import as_utf8
 from hayrick.schemas.manifest import DEPTH_BINS
 from hayrick.schemas.row import COLUMNS, Row
 from hayrick.store.folding import fold_context
@@ -44,9 +45,8 @@ class ShardSummary:
         columns["spans"] = [(span["start"], span["end"]) for span in row.spans]
         if row.depth is not None:
             columns["depth"] = float(np.float32(row.depth))
-        golds = list(map(str.encode, row.answer))
-        gold_sizes = np.fromiter(map(len, golds), "<i4", len(golds)).tobytes()
-        parts = (self._encoded_context, _to_json(columns).encode(), gold_sizes, b"".join(golds))
+        gold_sizes, golds = as_utf8(row.answer)
+        parts = (self._encoded_context, _to_json(columns).encode(), gold_sizes.astype("<i4").tobytes(), golds)
         self._hash.update(struct.pack("<4Q", *map(len, parts)))
         for part in parts:
             self._hash.update(part)

@@ -70,7 +70,9 @@ class ShardWriter:
             return
         schema = arrow_schema()
         columns = {name: array_of(values, schema.field(name).type) for name, values in self._others.items()}
-        columns["context"] = pa.chunked_array([utf8_array([context]) for context in self._contexts])
+        columns["context"] = pa.chunked_array(
+            [utf8_array([len(context)], context) for context in self._contexts]
+        )
         self._writer = self._writer or _open_writer(self._file, self._contexts)
         self._writer.write_table(pa.Table.from_arrays([columns[name] for name in COLUMNS], schema=schema))
         for values in (self._contexts, *self._others.values()):
