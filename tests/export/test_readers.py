@@ -13,6 +13,7 @@ import pytest
 
 import hayrick
 from hayrick.schemas.row import COLUMNS
+from hayrick.schemas.spec import Settings
 from hayrick.store.opening import open_dataset
 from tests.cards.datasets_by_hand import task_record, write_dataset
 from tests.export import with_datasets
@@ -22,8 +23,9 @@ from tests.hub.building import build_spec
 @pytest.fixture(scope="module")
 def out(tmp_path_factory):
     out = tmp_path_factory.mktemp("readers") / "out"
-    hayrick.build(build_spec(["cwe", "niah_multikey_3"], [4096]), out, workers=1)
-    hayrick.build(build_spec(["niah_multikey_3"], [2**20], samples=1), out, workers=1)
+    # The rows of niah_multikey_3 share a context, which is stored once, and those of cwe do not.
+    for tasks, length in ((["cwe", "niah_multikey_3"], 4096), (["niah_multikey_3"], 2**20)):
+        hayrick.build(build_spec(tasks, [length], settings=Settings(questions_per_context=2)), out, workers=1)
     return out
 
 
