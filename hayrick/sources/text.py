@@ -71,9 +71,9 @@ def decode_chunks(path: Path, file: io.BufferedIOBase) -> Iterator[str]:
     while not is_last:
         is_last, byte_order_mark = not chunk, ""
         # Leading ASCII, of which a large file may have a great deal, says nothing of the encoding.
-        if encoding is None and (ascii_bytes := len(chunk) - len(chunk.lstrip(_ASCII))) < len(chunk):
+        if encoding is None and (not chunk.isascii() or b"\0" in chunk):
+            start = max(len(chunk) - len(chunk.lstrip(_ASCII)) - 256, 0) // 4 * 4
             chunk += file.read(CHUNK_BYTES)
-            start = max(ascii_bytes - 256, 0) // 4 * 4
             encoding, byte_order_mark = _encoding(path, chunk[start:]), "\ufeff"
             decoder = codecs.getincrementaldecoder(encoding)()
         try:

@@ -128,6 +128,15 @@ def test_a_plugin_cannot_take_a_built_in_name(monkeypatch):
         list(plugins.Definitions("hayrick.generators.families", "TASKS"))
 
 
+def test_a_plugin_keeps_a_name_that_a_later_release_took(monkeypatch):
+    module = ModuleType("earlier")
+    module.BENCHMARKS = {"mrcr": object()}
+    monkeypatch.setattr(plugins, "plugin_modules", lambda: [module])
+    benchmarks = plugins.Definitions("hayrick.generators.benchmarks", "BENCHMARKS")
+    assert benchmarks["mrcr"] is module.BENCHMARKS["mrcr"]
+    assert benchmarks["graphwalks"].tasks
+
+
 def test_a_broken_plugin_is_named(monkeypatch, tmp_path):
     (tmp_path / "broken-1.dist-info").mkdir()
     (tmp_path / "broken-1.dist-info/METADATA").write_text("Name: broken\nVersion: 1\n")
