@@ -10,6 +10,7 @@ import pytest
 from tests.real_tokenizers import MISTRAL
 
 ROOT = Path(__file__).parents[2]
+PACKAGES = ("hayrick/", "cards/", "generators/", "haystacks/", "schemas/")
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 
 
@@ -20,7 +21,9 @@ def test_an_installed_copy_builds(form, tmp_path):
         pytest.skip("not a git checkout")
     package = f"git+{ROOT.as_uri()}"
     if form == "wheel":
-        subprocess.run([*PIP, "wheel", "--no-deps", "--wheel-dir", tmp_path, package], check=True)
+        # The other form builds in isolation, which proves the build requirements.
+        wheel = ["wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path]
+        subprocess.run([*PIP, *wheel, package], check=True)
         (package,) = tmp_path.glob("*.whl")
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
     subprocess.run(
@@ -35,6 +38,13 @@ def test_an_installed_copy_builds(form, tmp_path):
     subprocess.run([tmp_path / "env/bin/hayrick", *build], cwd=tmp_path, check=True)
     assert len(list(tmp_path.glob("out/4k/*/*.parquet"))) == 13
     assert (tmp_path / "out/README.md").exists()
+    tracked = subprocess.check_output(
+        ["git", "ls-tree", "-r", "--name-only", "HEAD"], cwd=ROOT, text=True
+    ).split()
+    data = [
+        name for name in tracked if name.endswith((".toml", ".jinja", ".txt")) and name.startswith(PACKAGES)
+    ]
+    assert [name for name in data if not (site / "hayrick" / name.removeprefix("hayrick/")).exists()] == []
 
 
 def test_help_loads_nothing_heavy():

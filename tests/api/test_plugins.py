@@ -22,9 +22,8 @@ EXAMPLE = Path(__file__).parents[2] / "docs" / "example_plugin"
 def with_plugin(tmp_path_factory):
     root = tmp_path_factory.mktemp("plugin")
     source = shutil.copytree(EXAMPLE, root / "source")
-    subprocess.run(
-        [sys.executable, "-m", "pip", "-q", "install", "--target", root / "site", source], check=True
-    )
+    pip = [sys.executable, "-m", "pip", "-q", "install", "--no-build-isolation"]
+    subprocess.run([*pip, "--target", root / "site", source], check=True)
     paths = os.pathsep.join(filter(None, [str(root / "site"), os.environ.get("PYTHONPATH")]))
 
     def run(*arguments):

@@ -1,7 +1,7 @@
 import time
 
 from hayrick.store.opening import open_dataset
-from tests.real_tokenizers import LLAMA3
+from tests.real_tokenizers import MISTRAL
 
 # Long enough to be interrupted after its first shard.
 LONG_BUILD = [
@@ -12,7 +12,7 @@ LONG_BUILD = [
     "--samples",
     "30",
     "--tokenizer",
-    LLAMA3,
+    MISTRAL,
 ]
 
 

@@ -10,10 +10,11 @@ import psutil
 import pytest
 
 import hayrick
+from hayrick.cli import main
 from hayrick.pipeline import jobs
 from hayrick.schemas.errors import HayrickError
 from hayrick.system.workers import run_jobs
-from tests.helpers import HAYRICK, run_cli
+from tests.helpers import HAYRICK
 from tests.pipeline.folders import LONG_BUILD, content_hashes, snapshot, wait_until
 from tests.real_tokenizers import MISTRAL
 
@@ -23,6 +24,10 @@ def start(out, *options):
     return subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
     )
+
+
+def resume(out, *options):
+    return main(["build", *LONG_BUILD, "--workers", "1", "--out", str(out), *options])
 
 
 def shards(out):
@@ -65,8 +70,8 @@ def test_an_interrupted_build_resumes(how, out, unbroken):
     wait_until(lambda: not any(worker.is_running() and worker.status() != "zombie" for worker in workers))
     finished = shards(out)
     assert len(finished) < len(unbroken)
-    assert run_cli("build", *LONG_BUILD, "--seed", "1", "--out", out).returncode == 2
-    assert run_cli("build", *LONG_BUILD, "--out", out).returncode == 0
+    assert resume(out, "--seed", "1") == 2
+    assert resume(out) == 0
     assert content_hashes(out) == unbroken
     assert finished.items() <= shards(out).items()
 
@@ -108,7 +113,7 @@ def test_a_full_disk_loses_nothing(out, unbroken):
     assert failed.returncode == 1
     assert "run the same command again" in failed.stderr
     assert not (out / "manifest.json").exists()
-    assert run_cli(*command[3:]).returncode == 0
+    assert resume(out) == 0
     assert content_hashes(out) == unbroken
 
 
