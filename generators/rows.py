@@ -196,7 +196,8 @@ class RowMaker:
         if self.questions > 1:
             return 0
         needed = [self.needed_length(index) for index in self.first_rows(_MEASURED_ROWS)]
-        return self.length - max(needed) - _MARGIN if max(needed) - min(needed) < MAX_SLACK // 3 else 0
+        is_even = max(needed) - min(needed) < MAX_SLACK // 3
+        return max(self.length - max(needed) - _MARGIN, 0) if is_even else 0
 
     def _unfitted(self, number: int) -> _Unfitted:
         puzzles: list[Puzzle] = []

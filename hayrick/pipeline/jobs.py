@@ -57,7 +57,7 @@ class ShardJob:
 
     @property
     def tokens(self) -> int:
-        """An estimate."""
+        """About how many tokens the shard will hold."""
         if isinstance(self.recipe, ImportRecipe):
             return self.recipe.source.size // _IMPORT_BYTES_PER_TOKEN
         return len(self.indices) * self.recipe.length
