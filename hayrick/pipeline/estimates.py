@@ -14,7 +14,8 @@ _IMPORT_DISK_RATE = 0.5
 _ROW_BYTES = 200
 # A shared context is stored once in each row group, which holds about this many tokens when it is read.
 _ROW_GROUP_TOKENS = 20 << 20
-# For generated prose: the least pool, and what a row takes of its full size once the pool has been seen.
+# Generated prose recurs once rows have shown this many tokens. A later row then compresses to a share of its
+# usual size, which grows with the length and is whole at about the last figure.
 _POOL_TOKENS, _LEAST_SHARE, _NO_RECURRENCE_LENGTH = 80_000, 0.15, 600_000
 
 
