@@ -1,5 +1,7 @@
 """One row for a terminal, with its filler folded and its gold marked."""
 
+import json
+
 from rich.text import Text
 
 from hayrick.schemas.row import Row
@@ -9,6 +11,8 @@ from hayrick.system.terminal import printable
 _STYLES = {"text": "", "gold": "bold black on yellow", "fold": "dim italic"}
 _MARGIN = 240
 _MOST_ANSWERS = 40
+# What an import's proof may have noted in a row's metadata.
+_PROOF_NOTES = {"doubtful": "Doubtful", "solved_answer": "Solved", "unsolved": "Unsolved"}
 
 
 def styled_row(row: Row, *, full: bool, has_colour: bool) -> Text:
@@ -20,4 +24,8 @@ def styled_row(row: Row, *, full: bool, has_colour: bool) -> Text:
     more = "" if answers == row.answer else f" and {len(row.answer) - len(answers):,} more"
     gold = f"\n\nGold: {answers}{more}"
     parts += [(row.question, "bold"), (row.answer_prefix, "cyan"), (gold, "bold green")]
+    metadata = json.loads(row.metadata)
+    parts += [
+        (f"\n{label}: {metadata[key]}", "bold red") for key, label in _PROOF_NOTES.items() if key in metadata
+    ]
     return Text.assemble(*((printable(text), style) for text, style in parts))

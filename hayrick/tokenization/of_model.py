@@ -73,6 +73,6 @@ def completed_from_tekken(own: Any) -> Any:
 
     if own.chat_template or not (tekken := resolve_mistral_format(own.name_or_path)[1]):
         return own
-    converted = convert_tekken_tokenizer(tekken)
+    converted: Any = convert_tekken_tokenizer(tekken)
     converted.name_or_path, converted.add_bos_token = own.name_or_path, True
     return converted

@@ -1,9 +1,13 @@
 """Every export keeps a row's turns, chooses length bins, and keeps the rows of a document together."""
 
+import json
+from dataclasses import replace
+
 import pytest
 
 from hayrick import to_messages
 from hayrick.export import export_dataset
+from hayrick.export.row_view import styled_row
 from tests.export.test_lm_eval_tasks import evaluate
 from tests.scoring.imported import GROUPED, LONG_BIN, build_conversations, build_questions, rendered
 from tests.scoring.support import read_lines, rows_of
@@ -68,3 +72,9 @@ def test_the_rows_of_a_document_stay_together(questions, tmp_path):
         [r.context, r.question] for r in rows[:5]
     ]
     assert alone == rows[5].prompt
+
+
+def test_a_doubtful_row_is_shown_with_its_solved_answer(questions):
+    notes = json.dumps({"doubtful": "The text gives another.", "solved_answer": ["B"]})
+    shown = styled_row(replace(rows_of(questions)[0], metadata=notes), full=False, has_colour=False).plain
+    assert shown.endswith("]\nDoubtful: The text gives another.\nSolved: ['B']")

@@ -5,6 +5,7 @@ import pytest
 
 from hayrick.cli import main
 from hayrick.scoring import Server, predict
+from hayrick.tokenization import recorded_tokenizer
 from tests.scoring.stub_server import StubServer, completion
 from tests.scoring.support import build, rows_of
 
@@ -20,8 +21,23 @@ def chat_set(tmp_path_factory):
     return build(tmp_path_factory.mktemp("chat"), ["niah_single_1"], chat_template=True)
 
 
+@pytest.fixture(scope="session")
+def hub_tokenizers():
+    return {}
+
+
 @pytest.fixture
-def stub():
+def stub(monkeypatch, hub_tokenizers):
+    """A server. Runs against it skip what took most of their time: loading certificates and tokenizers."""
+
+    def loaded_once(record, location, **options):
+        key = record.model_dump_json()
+        if location or record.origin != "hub" or key not in hub_tokenizers:
+            hub_tokenizers[key] = recorded_tokenizer(record, location, **options)
+        return hub_tokenizers[key]
+
+    monkeypatch.setattr("hayrick.scoring.predicting.running.recorded_tokenizer", loaded_once)
+    monkeypatch.setattr("ssl.SSLContext.load_verify_locations", lambda *arguments, **options: None)
     with StubServer() as server:
         yield server
         server.shutdown()

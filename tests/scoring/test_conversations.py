@@ -1,10 +1,11 @@
 """Rows with several turns, through `hayrick predict`."""
 
 import pytest
+from tokenizers import Tokenizer
 
 from hayrick import to_messages
 from hayrick.scoring import Server, predict
-from tests.real_tokenizers import GPT2, auto_tokenizer
+from tests.real_tokenizers import GPT2
 from tests.scoring.imported import ALTERNATING_TURNS, LONG_BIN, build_conversations, rendered
 from tests.scoring.stub_server import completion, refusal
 from tests.scoring.support import read_lines, rows_of
@@ -69,7 +70,7 @@ def test_lengths_choose_a_bin_and_a_cut_keeps_the_turns_at_both_ends(ask, conver
     whole, sent = to_messages(row), stub.requests[0]["messages"]
     assert (record["id"], record["truncated"], record["planned_rows"]) == (row.id, True, 1)
     assert (sent[:4], sent[-4:]) == (whole[:4], whole[-4:])
-    assert 980 <= len(auto_tokenizer(GPT2).encode(rendered(sent))) <= 1000
+    assert 980 <= len(Tokenizer.from_pretrained(GPT2).encode(rendered(sent))) <= 1000
 
 
 def test_no_needles_removes_the_gold_and_keeps_the_other_turns(ask, conversations, stub):

@@ -3,13 +3,14 @@
 import threading
 
 import pytest
+from tokenizers import Tokenizer
 
 from hayrick.scoring import Server, predict
 from hayrick.scoring.predicting.responses import reply_fields
-from tests.real_tokenizers import GPT2, auto_tokenizer
+from tests.real_tokenizers import GPT2
 from tests.scoring.imported import GROUPED, build_questions
 from tests.scoring.stub_server import completion, refusal
-from tests.scoring.support import read_lines, rows_of
+from tests.scoring.support import build, read_lines, rows_of
 
 
 @pytest.fixture(scope="module")
@@ -101,9 +102,17 @@ def test_a_dry_run_prints_the_bill_and_leaves_no_trace(questions, stub, out, cli
     )
     lines, rows = [line.split()[-1].replace(",", "") for line in said.splitlines()], rows_of(questions)
     assert (code, stub.requests, out.parent.exists()) == (0, [], False)
-    spared = sum(len(auto_tokenizer(GPT2).encode(rows[index].context)) for index in (2, 4, 5))
+    spared = sum(len(Tokenizer.from_pretrained(GPT2).encode(rows[index].context)) for index in (2, 4, 5))
     total = sum(row.prompt_tokens for row in rows)
     assert list(map(int, lines)) == [6, total, pytest.approx(spared, rel=0.1), 600]
+
+
+def test_generated_rows_share_a_context_unless_a_control_changes_it(tmp_path, out):
+    shared = build(tmp_path / "set", ["niah_multikey_2"], samples=6, tokenizer=GPT2, questions_per_context=4)
+    bill = predict(shared, model="m", out=out, dry_run=True).bill
+    assert bill.cacheable_tokens == pytest.approx(bill.prompt_tokens * 4 / 6, rel=0.1)
+    alone = predict(shared, model="m", out=out, dry_run=True, control="needles-only").bill
+    assert (alone.rows, alone.cacheable_tokens) == (6, 0) and alone.prompt_tokens < bill.prompt_tokens / 4
 
 
 def test_a_dry_run_counts_only_what_would_be_sent(ask, questions, out):

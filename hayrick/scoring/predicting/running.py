@@ -97,9 +97,9 @@ def predict(
     for flag, count in counts.items():
         if count is not None and count < 1:
             raise InputError(f"{flag} must be at least 1.")
-    for noun, name, known in (("control", control, get_args(Control)), ("API", api, get_args(Api))):
-        if name not in (None, *known):
-            raise unknown_name(noun, str(name), known)
+    for noun, given, known in (("control", control, get_args(Control)), ("API", api, get_args(Api))):
+        if given not in (None, *known):
+            raise unknown_name(noun, str(given), known)
     if api == "chat" and isinstance(backend, Local):
         raise InputError("--api chooses a server's endpoint. Pass --base-url too, or leave --api out.")
     if control and retrieve:
@@ -112,7 +112,9 @@ def predict(
     bins = None if lengths is None else options.lengths(lengths)
     chosen = dataset.select(None if tasks is None else options.names(tasks), bins)
     planned = {name: set(islice(dataset.ids(name, bins), limit)) for name in chosen}
-    config_of = {row_id: name for name, ids in planned.items() for row_id in ids}
+    config_fields: dict[str, dict[str, Any]] = {}
+    for name, ids in planned.items():
+        config_fields |= dict.fromkeys(ids, ties.configs[name] | {"planned_rows": len(ids)})
     cut_by = "--truncate" + (f" --max-length {window}" if window else "") if truncate else ""
     prompt_for = partial(controlled_prompt, control=control)
     trust = trust_remote_code or (isinstance(backend, Local) and backend.trust_remote_code)
@@ -139,8 +141,8 @@ def predict(
         )
         with nullcontext(Journal(path, run, ties)) if dry_run else open_journal(path, run, ties) as journal:
             journal.check_cuts(cut_by, window if truncate else None)
-            left = config_of.keys() - journal.answered.keys()
-            resumed = len(config_of) - len(left)
+            left = config_fields.keys() - journal.answered.keys()
+            resumed = len(config_fields) - len(left)
             contexts = (
                 rows for name in chosen for rows in rows_by_context(dataset, name, bins, planned[name] & left)
             )
@@ -154,13 +156,9 @@ def predict(
             cuts = ServerCuts(journal.answered.values()) if isinstance(backend, Server) else None
             asker = Asker(load_backend(api), reading, cut_by, thinking, cuts)
             journal.renew()
-
-            def prediction(answer: dict[str, Any]) -> Prediction:
-                name = config_of[answer["id"]]
-                return Prediction(**vars(run) | ties.configs[name] | answer, planned_rows=len(planned[name]))
-
             answers = asker.answers(contexts, backend.concurrency if isinstance(backend, Server) else 1)
-            statuses = _record(map(prediction, answers), journal, len(left), manifest.settings)
+            predictions = (Prediction(**vars(run) | config_fields[one["id"]] | one) for one in answers)
+            statuses = _record(predictions, journal, len(left), manifest.settings)
             for row in cuts.at_cap(journal.answered.values()) if cuts else ():
                 journal.append(row)
                 if row.id in left:
