@@ -19,7 +19,7 @@ SHARING_TASKS = (
     "niah_multikey_2,niah_multikey_3,kv_retrieval,code_run,qa_onehop,qa_twohop,"
     "graph_parents,graph_bfs,turn_recall,list_state,ledger_count"
 )
-QUESTIONS = 16
+CONTEXTS, QUESTIONS = 8, 16
 
 
 class Workload(NamedTuple):
@@ -98,8 +98,8 @@ def workloads(args: argparse.Namespace) -> dict[str, Workload]:
     works["`frontier`"] = Workload("frontier", args.samples)
     works["First try"] = Workload("ruler", 5, GPT2, "4k..1M")
     works["lm-eval's six tasks"] = Workload(LM_EVAL_TASKS, args.samples)
-    for length, contexts in (("128k", 8), ("1M", 2)):
-        unshared = Workload(SHARING_TASKS, contexts * QUESTIONS, lengths=length)
+    for length in ("128k", "1M"):
+        unshared = Workload(SHARING_TASKS, CONTEXTS * QUESTIONS, lengths=length)
         works[f"{length}, unshared"] = unshared
         works[f"{length}, shared"] = unshared._replace(options=[f"--questions-per-context={QUESTIONS}"])
     return {name: work for name, work in works.items() if any(word in name for word in args.only)}
