@@ -17,7 +17,7 @@ from hayrick.schemas.tokenizer import TokenizerRecord
 from hayrick.schemas.version import VERSION
 from hayrick.schemas.wording import Wording
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST_FILE = "manifest.json"
 CARD_FILE = "README.md"
 RESTORE_ADVICE = (
