@@ -145,9 +145,12 @@ def test_remote_code_runs_only_when_asked_and_serves_a_push(tmp_path, monkeypatc
             assert main(["verify", out, *copy]) != 0
             assert "pass --trust-remote-code" in capsys.readouterr().err
             monkeypatch.setenv("HAYRICK_CACHE", str(tmp_path / "stranger"))
-            for command in (["verify", out, *here], ["push", out, REPO, *here], [*rebuild, *here]):
+            for command in (["verify", out, *here], ["push", out, REPO, *here]):
                 assert main(command) != 0
                 assert "pass --trust-remote-code" in capsys.readouterr().err
+            # Named without consent, the folder's files alone count, which makes another tokenizer.
+            assert main([*rebuild, *here, "--out", str(tmp_path / "refitted")]) == 0
+            assert "rows are refitted" in capsys.readouterr().err
         run_code.assert_not_called()
         for number, command in enumerate((["verify", out, "--rebuild"], ["push", out, REPO], rebuild)):
             monkeypatch.setenv("HAYRICK_CACHE", str(tmp_path / f"machine {number}"))
