@@ -11,7 +11,7 @@ import numpy as np
 from hayrick.generators.puzzle import Draw, Materials, Puzzle
 from hayrick.generators.registry import define_task
 from hayrick.haystacks.fitting import TooShortError, assemble, fit
-from hayrick.haystacks.layout import Haystack, Layout
+from hayrick.haystacks.layout import Haystack
 from hayrick.haystacks.randomness import Rng
 from hayrick.haystacks.stock import Stock
 from hayrick.schemas.errors import InputError
@@ -42,10 +42,11 @@ class _Unfitted(NamedTuple):
 
 
 class _Laid(NamedTuple):
-    layout: Layout
     context: str
     # By the row's place among those of its context.
     spans: dict[int, list[Span]]
+    notes: list[str]
+    answer: list[str] | None
 
 
 class RowMaker:
@@ -64,14 +65,14 @@ class RowMaker:
         self._budget = length - self.reply_tokens - settings.reserved(length)
 
     def rows(self, indices: Sequence[int]) -> Iterator[Row]:
-        """Several contexts are laid and then counted, so that each step's tables stay in the CPU's cache."""
+        """Each step takes several contexts at a time, so that its tables stay in the CPU's cache."""
         by_context = itertools.groupby(indices, key=lambda index: index // self.questions)
         contexts = ((self._unfitted(number), list(wanted)) for number, wanted in by_context)
         size = min(max(_BATCH_TOKENS // self.length, 1), _MOST_BATCHED_CONTEXTS)
         while batch := list(itertools.islice(contexts, size)):
             guesses = [self._lay(unfitted, self._usual_room) for unfitted, _ in batch]
-            for (unfitted, wanted), guess in zip(batch, guesses, strict=True):
-                laid, counts = self._fitted(unfitted, guess)
+            fitted = list(map(self._fitted, (unfitted for unfitted, _ in batch), guesses))
+            for (unfitted, wanted), (laid, counts) in zip(batch, fitted, strict=True):
                 yield from (self._row(index, unfitted, laid, counts) for index in wanted)
 
     def _fitted(self, unfitted: _Unfitted, guess: _Laid) -> tuple[_Laid, list[int]]:
@@ -88,7 +89,7 @@ class RowMaker:
             raise _too_short(self, unfitted.number * self.questions) from None
 
     def _row(self, index: int, unfitted: _Unfitted, laid: _Laid, counts: list[int]) -> Row:
-        place, layout = index % self.questions, laid.layout
+        place = index % self.questions
         puzzle, frame = unfitted.puzzles[place], unfitted.frames[place]
         metadata = {
             "args": self.task.args,
@@ -98,13 +99,13 @@ class RowMaker:
             "haystack_start": len(frame.head),
             **self.stock.tokenizer.record.row_metadata(frame.answer_prefix),
             **puzzle.metadata,
-            **dict.fromkeys(layout.notes, True),
+            **dict.fromkeys(laid.notes, True),
         }
         return Row(
             context=laid.context,
             question=frame.question,
             answer_prefix=frame.answer_prefix,
-            answer=puzzle.answer or layout.answer or [],
+            answer=puzzle.answer or laid.answer or [],
             task=self.task.task,
             max_new_tokens=self.reply_tokens,
             id=f"{config_name(self.task.task, self.length)}-{index}",
@@ -213,7 +214,7 @@ class RowMaker:
         # Without filler a row is the same at every length, so that it has one least length.
         rng = Rng(self.settings.seed, "filler", self.task.task, self.length if room else 0, unfitted.number)
         layout = unfitted.haystack.lay(room, self.length, self.stock, rng)
-        return _Laid(layout, *assemble(layout, unfitted.frames[0].head))
+        return _Laid(*assemble(layout, unfitted.frames[0].head), layout.notes, layout.answer)
 
     def _counts(self, unfitted: _Unfitted, laid: _Laid) -> list[int]:
         tokenizer = self.stock.tokenizer

@@ -1,6 +1,7 @@
 """Numbered documents as a haystack."""
 
 import itertools
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -91,9 +92,7 @@ class Documents(Haystack):
         start = 0
         for stop, needle in [*place(self.needles, offsets), (len(pieces), None)]:
             if stop > start:
-                *texts, last = (
-                    number + piece for piece, number in zip(pieces[start:stop], numbers, strict=False)
-                )
+                *texts, last = map(operator.add, itertools.islice(numbers, stop - start), pieces[start:stop])
                 segments += ["".join([*texts, last.removesuffix(_CLOSING)]), _CLOSING]
             if needle:
                 segments += [next(numbers) + _OPENING, needle, _CLOSING]
