@@ -160,6 +160,12 @@ def test_the_table_says_what_was_done_to_rows(imports):
     assert f"Hayrick {hayrick.__version__}" in text
 
 
+def test_a_reply_that_ran_out_does_not_compare_where_the_authors_set_no_limit(imports):
+    [run] = score_files(write_lines(imports, [row | {"hit_limit": True} for row in read_lines(imports)])).runs
+    ran_out = [name for name, reasons in run.differences.items() if "some replies ran out of room" in reasons]
+    assert sorted(ran_out) == ["graphwalks", "mrcr"]
+
+
 def test_a_reasoning_models_tokens_are_totalled_without_a_warning(run, cli, scores):
     counts = {"prompt_tokens": 1000, "cached_tokens": 900, "reply_tokens": 30, "reasoning_tokens": 20}
     changes = counts | {"reasoning": "Hm.", "calibrated": False, "prompt_mode": "chat via chat API"}

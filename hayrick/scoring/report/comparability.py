@@ -33,6 +33,7 @@ def _reasons(paper: Benchmark, rows: Sequence[Prediction], lacks_rows: bool) -> 
         "some rows are missing or were not answered": lacks_rows
         or any(row.status not in accepted for row in rows),
         "some prompts were cut": not paper.paper_cuts_prompts and any(row.truncated for row in rows),
+        "some replies ran out of room": not paper.paper_limits_replies and any(row.hit_limit for row in rows),
         "some turns were joined": any(row.joined_turns for row in rows),
         "the prompts were not sent as chat messages": paper.paper_uses_chat_api
         and run.prompt_mode == "plain",
