@@ -15,12 +15,13 @@ _log = logging.getLogger(__name__)
 WHY_PRIVATE = {
     Privacy.PUSHED_PRIVATELY: "this set, or the one that it is built from, was once pushed with --private",
     Privacy.FROM_PRIVATE_REPO: "this set is built from a private repo",
+    Privacy.IN_PRIVATE_REPO: "this set, or the one that it is built from, is in a private repo",
 }
 
 
-def note_private_push(folder: Path) -> None:
+def note_private_push(folder: Path, privacy: Privacy) -> None:
     try:
-        OutputFolder(folder).note_privacy(Privacy.PUSHED_PRIVATELY)
+        OutputFolder(folder).note_privacy(privacy)
     except OSError as error:
         _log.warning(
             "Cannot note in %s that it is private (%s), so nothing will stop a later public push of it.",
@@ -35,7 +36,8 @@ def check_may_be_public(
     options: PushOptions,
     way_to_hide: str,
 ) -> None:
-    if privacy and not options.public:
+    # A public set may have a private mirror, so being in one forbids no push to a repo that exists.
+    if privacy and privacy is not Privacy.IN_PRIVATE_REPO and not options.public:
         raise InputError(
             f"{repo_id} would be public, but {WHY_PRIVATE[privacy]}. "
             f"To keep it private, {way_to_hide}. To publish it, pass --public."

@@ -87,7 +87,7 @@ def check_destination(
         return Destination(repo_id, account["name"], exists=True, is_private=remote.is_private)
     why_private = None
     if not (options.private or options.public):
-        if privacy is Privacy.FROM_PRIVATE_REPO:
+        if privacy and privacy is not Privacy.PUSHED_PRIVATELY:
             why_private = WHY_PRIVATE[privacy]
         elif repo is None and not privacy and (relative := private_relative(repo_id, inputs)):
             why_private = f"{relative} is private"

@@ -21,7 +21,7 @@ from hayrick.hub.options import PushOptions, PushResult
 from hayrick.hub.proving import passed_checks
 from hayrick.schemas.errors import InputError
 from hayrick.schemas.manifest import CARD_FILE, CheckRecord, Manifest
-from hayrick.store.folder import OutputFolder
+from hayrick.store.folder import OutputFolder, Privacy
 from hayrick.store.hub_files import REPO_TYPE, RemoteFiles, find_head, find_remote_files
 from hayrick.store.opening import open_dataset
 from hayrick.system.hub_calls import call_hub
@@ -81,7 +81,9 @@ def publish(
     """Put a folder that passed `checks` on the Hub."""
     repo_id = destination.repo_id
     if options.private:
-        note_private_push(folder)
+        note_private_push(folder, Privacy.PUSHED_PRIVATELY)
+    elif destination.is_private and not options.public:
+        note_private_push(folder, Privacy.IN_PRIVATE_REPO)
     if destination.why_private:
         options = replace(options, private=True)
     if find_head(repo_id, None) is None:

@@ -40,6 +40,7 @@ class Privacy(Enum):
 
     PUSHED_PRIVATELY = "pushed-privately"
     FROM_PRIVATE_REPO = "from-private-repo"
+    IN_PRIVATE_REPO = "in-private-repo"
 
 
 class _Receipt(Record):
@@ -61,7 +62,7 @@ class OutputFolder:
         return next((privacy for privacy in Privacy if (self.state / privacy.value).exists()), None)
 
     def note_privacy(self, privacy: Privacy) -> None:
-        text = b"While this file is here, a public push of this folder needs --public.\n"
+        text = b"While this file is here, a push of this folder makes no public repo without --public.\n"
         write_if_changed(self.state / privacy.value, text)
 
     def manifest(self) -> Manifest | None:

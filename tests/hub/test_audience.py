@@ -99,6 +99,19 @@ def test_a_default_name_beside_a_private_repo_is_private(hub, tmp_path, can_sear
     assert not send(dataset(tmp_path / "named", settings=Settings(seed=7)), "named").is_private
 
 
+@pytest.mark.parametrize("repo", [None, "secret"])
+def test_a_set_that_went_to_a_private_repo_unasked_makes_no_public_one(hub, tmp_path, repo):
+    hub.seed("tester/secret", {}, private=True)
+    spec = hayrick.make_spec("niah_single_1", "1k", 1, tokenizer=MISTRAL, seed=5)
+    hayrick.build(spec, tmp_path / "set", workers=1)
+    hub.seed("tester/hayrick-tokenizer.model.v1", {}, private=True)
+    assert send(tmp_path / "set", repo).is_private
+    child = hayrick.rebuild(tmp_path / "set", tmp_path / "child", workers=1).folder
+    assert send(tmp_path / "set", "other").is_private and send(child, "another").is_private
+    assert not send(child, "open", public=True).is_private
+    assert not send(child, "open").is_private
+
+
 def test_any_private_repo_of_the_family_counts_and_no_other(hub, tmp_path):
     first = send(dataset(tmp_path / "first"), None).repo_id
     for stranger in (f"{first}x", "tester/hayrick-other", first.replace("tester", "somebody")):
