@@ -32,9 +32,10 @@ class AbsentNeedle(NeedleFamily):
         )
 
     def puzzle(self, draw: Draw) -> Puzzle:
-        # One row of each pair lacks it.
-        pair = draw.index // 2
-        is_present = (draw.index + derive_seed(draw.settings.seed, "absent", draw.task, pair)) % 2 == 0
+        # One row of each pair lacks it. They never share a context, where one would tell of the other.
+        context, place = divmod(draw.index, draw.questions)
+        pair = context // 2 * draw.questions + place
+        is_present = (context + derive_seed(draw.settings.seed, "absent", draw.task, pair)) % 2 == 0
         spare, *keys = self.draw_keys(draw, self.num_needle_k + 1)
         values = self.draw_values(draw, len(keys), [spare, *keys])
         depths = draw.case_depths([1] * len(keys), self.depths, turn=pair)

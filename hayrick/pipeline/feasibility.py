@@ -43,7 +43,7 @@ def feasible_recipes(recipes: Sequence[GeneratedRecipe], optional: Collection[st
     if left_out:
         log.warning(
             "Left out of `all`, as the length is too short for the task: %s. "
-            "`hayrick tasks --tokenizer NAME` lists least lengths.",
+            "Name a task in --tasks to see the least length for these settings.",
             ", ".join(left_out),
         )
     return [recipe for recipe in recipes if recipe.config not in left_out]

@@ -53,6 +53,14 @@ def test_which_tasks_share():
     }
 
 
+def test_an_absent_needle_tells_nothing_of_its_neighbour():
+    tasks = {"absent": {"family": "absent_needle", "args": {"type_haystack": "needle"}}}
+    rows = shared("absent", "1k", 80, 2, custom_tasks=tasks)
+    lacking = np.array([row.answer == ["none"] for row in rows]).reshape(-1, 2)
+    assert rows[0].context == rows[1].context and lacking.mean() == 0.5
+    assert 0.25 < (lacking[:, 0] == lacking[:, 1]).mean() < 0.75
+
+
 def test_every_row_is_proved_by_the_library_alone(folder):
     assert hayrick.verify_dataset(folder, workers=1, engine=False).failures == []
 
