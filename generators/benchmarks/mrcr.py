@@ -23,7 +23,7 @@ from hayrick.schemas.prompt import Prompt, Turn
 from hayrick.solving import Place, UnsoundError, numbered_reply
 
 # For the plain prompt. A line break ends each, so that a base model's reply can start with the code.
-_LABELS = {"user": "User:\n", "assistant": "Assistant:\n"}
+_LABELS = {"system": "System:\n", "user": "User:\n", "assistant": "Assistant:\n"}
 _QUERY = re.compile(r"Prepend (\S+) to the ([0-9]{1,9})[a-z]{2} \(1 indexed\) (.+)", re.DOTALL)
 _REQUEST = re.compile(r"\s*write an? (.+?)[.\s]*", re.IGNORECASE)
 _FIRST_BIN = 8 * KILO
@@ -89,11 +89,11 @@ def _messages(record: RawRecord) -> Iterator[tuple[str, str]]:
         raise BrokenRecordError("'prompt' must be a JSON list of two or more messages")
     for number, message in enumerate(messages):
         match message:
-            case {"role": "user" | "assistant" as role, "content": str(content)}:
+            case {"role": str(role), "content": str(content)} if role in _LABELS:
                 yield role, content
             case _:
                 raise BrokenRecordError(
-                    f"message {number} needs a 'role', user or assistant, and a 'content'"
+                    f"message {number} needs a 'role' (system, user or assistant) and a 'content'"
                 )
 
 

@@ -34,6 +34,13 @@ def test_a_row_has_the_sources_messages_and_a_proved_gold(needles, number, rows_
     assert rows_of(f"mrcr_needles_{needles}", [record], edition="paper") == [row]
 
 
+def test_a_system_message_is_a_turn_like_any_other(rows_of):
+    record = mrcr_record()
+    messages = [{"role": "system", "content": "Be exact."}, *json.loads(record["prompt"])]
+    [row] = rows_of(KEY, [record | {"prompt": json.dumps(messages)}])
+    assert (to_messages(row), metadata(row)["proof"]) == (messages, "proved")
+
+
 def test_a_wrong_gold_is_kept_and_marked_with_the_solved_one(rows_of):
     # Its desired_msg_index agrees with the wrong gold, so only the text can show the fault.
     first, second = mrcr_record(number=1), mrcr_record(number=2)
