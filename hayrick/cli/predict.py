@@ -136,9 +136,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _bill_text(bill: "Bill", resumed: int, *, is_retrieved: bool) -> str:
-    answered = f" ({resumed:,} more are answered already)" if resumed else ""
+    others = {"answered already": resumed, "too long for --max-length": bill.too_long}
+    unasked = "".join(f" ({count:,} more are {why})" for why, count in others.items() if count)
     return (
-        f"Rows to ask: {bill.rows:,}{answered}\n"
+        f"Rows to ask: {bill.rows:,}{unasked}\n"
         f"Prompt tokens: {bill.prompt_tokens:,}{' before retrieval' if is_retrieved else ''}\n"
         f"Of those, a cache can spare: {'about ' if bill.cacheable_tokens else ''}{bill.cacheable_tokens:,}\n"
         f"Reply tokens, at most: {bill.most_reply_tokens:,}"

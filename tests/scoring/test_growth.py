@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import hayrick
+from hayrick.schemas.errors import InputError
 from hayrick.scoring import Server
 from hayrick.store.opening import open_dataset
 from tests.real_tokenizers import GPT2
@@ -113,6 +114,15 @@ def test_prompts_cut_by_an_older_release_are_reported(predict, out, tmp_path, ca
     assert "cut by characters" in caplog.text
     cut_by = "--truncate --max-length 400"
     assert [record["cut_by"] for record in read_lines(out)] == [f"{cut_by}, by characters", cut_by]
+
+
+def test_a_task_that_is_never_cut_resumes_beside_one_that_was(predict, tmp_path):
+    dataset = build(tmp_path / "set", ["niah_single_1", "niah_multikey_2"], lengths=(512,), samples=2)
+    predict(dataset, tasks="niah_single_1", limit=1)
+    predict(dataset, tasks="niah_multikey_2", truncate=True, max_length=450)
+    assert predict(dataset, tasks="niah_single_1").statuses == {"ok": 1}
+    with pytest.raises(InputError, match="cut by"):
+        predict(dataset)
 
 
 def test_a_report_names_its_dataset_as_the_card_does(predict, out, tmp_path, scores):

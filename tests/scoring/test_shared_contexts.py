@@ -6,6 +6,7 @@ import pytest
 from tokenizers import Tokenizer
 
 from hayrick.scoring import Server, predict
+from hayrick.scoring.predicting.bill import Bill
 from hayrick.scoring.predicting.responses import reply_fields
 from tests.real_tokenizers import GPT2
 from tests.scoring.imported import GROUPED, build_questions
@@ -120,6 +121,6 @@ def test_a_dry_run_counts_only_what_would_be_sent(ask, questions, out):
     before, rows = out.read_bytes(), rows_of(questions)
     result = ask(dry_run=True)
     assert (result.resumed, result.bill.prompt_tokens) == (2, sum(row.prompt_tokens for row in rows[2:]))
-    assert ask(dry_run=True, max_length=100).bill.rows == 0
+    assert ask(dry_run=True, max_length=100).bill == Bill(too_long=4)
     cut = ask(dry_run=True, max_length=100, truncate=True).bill
     assert (cut.prompt_tokens, cut.cacheable_tokens, out.read_bytes()) == (4 * 96, 0, before)

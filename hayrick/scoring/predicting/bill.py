@@ -15,6 +15,8 @@ class Bill:
     # The prompt tokens that a cache can spare. A context's share of a prompt's is estimated by characters.
     cacheable_tokens: int = 0
     most_reply_tokens: int = 0
+    # Rows that would not be sent, and are in none of the other figures.
+    too_long: int = 0
 
 
 def bill_for(
@@ -32,6 +34,7 @@ def bill_for(
         tokens, room = SentPrompt.of(row, prompt.context).tokens, row.max_new_tokens + think_tokens
         if window and tokens + room > window:
             if not truncate or room >= window:
+                bill.too_long += 1
                 continue
             tokens = window - room
         elif not is_first:

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -71,10 +71,14 @@ class Journal:
         if self._path.exists():
             write_if_changed(self._path, b"".join(self._lines.values()))
 
-    def check_cuts(self, cut_by: str, window: int | None) -> None:
-        """Refuse answers to other prompts than this run would send: cut otherwise, or whole and too long."""
+    def check_cuts(self, cut_by: str, window: int | None, tasks: Collection[str]) -> None:
+        """Refuse answers to other prompts than this run would send: cut otherwise, or whole and too long.
+
+        A run that cuts nothing minds only its own `tasks`, since one benchmark cuts and another does not.
+        """
         for row in self.answered.values():
-            if (earlier := row.cut_by.removesuffix(CUT_BY_CHARACTERS)) not in ("", cut_by):
+            earlier = row.cut_by.removesuffix(CUT_BY_CHARACTERS)
+            if earlier not in ("", cut_by) and (cut_by or row.task in tasks):
                 raise InputError(
                     f"{self._path} holds prompts cut by `{earlier}`. Pass that, or another --out."
                 )

@@ -140,7 +140,8 @@ def predict(
             **dataset_fields(manifest, VIA_CHAT_API if api == "chat" else ""),
         )
         with nullcontext(Journal(path, run, ties)) if dry_run else open_journal(path, run, ties) as journal:
-            journal.check_cuts(cut_by, window if truncate else None)
+            own_tasks = {manifest.tasks[manifest.configs[name].task].task for name in chosen}
+            journal.check_cuts(cut_by, window if truncate else None, own_tasks)
             left = config_fields.keys() - journal.answered.keys()
             resumed = len(config_fields) - len(left)
             contexts = (
