@@ -26,11 +26,14 @@ _CLOSINGS = [
     r"<\|channel\|>final ?<\|constrain\|>\w*<\|message\|>",
 ]
 _THOUGHT_MARK = re.compile(f"(?P<opening>{'|'.join(_OPENINGS)})|{'|'.join(_CLOSINGS)}")
-_END_TOKEN = r"<\|\w+\|>|<｜[\w▁]+｜>|</s>|<end_of_turn>|<turn\|>|<(?:seed:)?eos>|<pad>"
+_END_TOKEN = (
+    r"<\|\w+\|>|<｜[\w▁]+｜>|\[\|\w+\|\]|</s>|<end_of_turn>|<turn\|>|<(?:seed:)?eos>|<pad>"
+    r"|<(?:SPECIAL|extra_id)_\d+>|\[e~\["
+)
 # What a model puts around any reply, in the order of removal. A pattern's group, if it has one, is kept.
 _MARKUP = {
-    "box and response tokens": r"<\|(?:(?:begin|end)_of_box|(?:START|END)_RESPONSE)\|>",
-    "a run of end tokens": rf"(?:(?:{_END_TOKEN})\s*+)++\Z",
+    "box and response tokens": r"<\|(?:(?:begin|end)_of_box|(?:START|END)_(?:RESPONSE|TEXT))\|>",
+    "a run of end tokens": rf"(?:(?:{_END_TOKEN})\s*+)++(?=</answer>|\Z)",
     "tags around the whole reply": r"(?s)\A\s*<answer>\s*+(?!.*<answer>)(.*?)(?:\n?</answer>\s*)?\Z",
     "blank lines that a thought left behind": r"(?s)\A[^\S\n]*\n[^\S\n]*\n\s*+(.*\S)?\s*\Z",
 }
