@@ -4,7 +4,7 @@
 
 import json
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import chain, pairwise
@@ -26,6 +26,7 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from hayrick.cards.configs import by_folder, by_task, each_config
+from hayrick.generators.registry import BENCHMARKS
 from hayrick.schemas import options
 from hayrick.schemas.errors import InputError, unknown_name
 from hayrick.schemas.prompt import Prompt
@@ -154,10 +155,12 @@ def config_means() -> Metric:
     """Each config's score, as `hayrick score` has it but from 0 to 1, and the plain mean of those."""
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
-        configs: dict[str, list[tuple[dict[str, Any], int]]] = defaultdict(list)
+        configs: dict[str, list[tuple[dict[str, Any], float]]] = defaultdict(list)
+        strata = Counter(_stratum(sample.sample_metadata or {}) for sample in scores)
         for sample in scores:
             row = sample.sample_metadata or {}
-            weight = len(row["answer"]) if metric_named(row["metric"]).pooled_by_golds else 1
+            golds = len(row["answer"]) if metric_named(row["metric"]).pooled_by_golds else 1
+            weight = golds / strata[_stratum(row)]
             configs[row["config"]].append((sample.score.as_dict(), weight))
         means = {
             f"{name}/{rule}": fmean([values[rule] for values, _ in rows], [weight for _, weight in rows])
@@ -167,6 +170,12 @@ def config_means() -> Metric:
         return {rule: fmean(means[f"{name}/{rule}"] for name in configs) for rule in KINDS if configs} | means
 
     return compute
+
+
+def _stratum(row: dict[str, Any]) -> tuple[str, int | None]:
+    """The part of a config that weighs as much as each other part: its length bin, or all of it."""
+    paper = BENCHMARKS.get(row["benchmark"])
+    return row["config"], row["hayrick"]["length_bin"] if paper and paper.paper_averages_bins else None
 
 
 @scorer(metrics=[config_means()])

@@ -61,6 +61,19 @@ def test_inspect_has_the_turns_of_one_bin_and_a_documents_rows_together(conversa
     assert [sample.id for sample in task(questions).dataset] == [rows_of(questions)[at].id for at in GROUPED]
 
 
+@pytest.mark.slow
+def test_inspect_weighs_mrcrs_bins_alike(conversations):
+    module = pytest.importorskip("hayrick.export.inspect_task")
+    scores = [
+        module.SampleScore(
+            score=module.Score(value=dict.fromkeys(module.KINDS, float(index == 1))),
+            sample_metadata=sample.metadata,
+        )
+        for index, sample in enumerate(module.hayrick(conversations).dataset)
+    ]
+    assert (len(scores), module.config_means()(scores)["official"]) == (3, 0.5)
+
+
 def test_the_rows_of_a_document_stay_together(questions, tmp_path):
     rows = [rows_of(questions)[index] for index in GROUPED]
     [ruler] = export_dataset(questions, "ruler-jsonl", tmp_path)
