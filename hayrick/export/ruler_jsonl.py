@@ -12,6 +12,7 @@ from hayrick.schemas.errors import HayrickError
 from hayrick.schemas.prompt import Prompt
 from hayrick.schemas.row import Row
 from hayrick.schemas.tokenizer import Tokenizer
+from hayrick.scoring.predictions import CARRIED_GROUPING, grouping_fields
 from hayrick.store.contexts import rows_by_context
 from hayrick.store.dataset import StoredDataset
 from hayrick.system.files import atomic_path
@@ -65,6 +66,10 @@ def write_ruler_jsonl(
 
 
 def _record(index: int, row: Row, text: str) -> dict[str, Any]:
+    metadata, others = json.loads(row.metadata), {"id": row.id}
+    if "context_index" in metadata or not row.target_length:
+        grouping = grouping_fields(vars(row), metadata)
+        others |= {key: grouping[key] for key in CARRIED_GROUPING if grouping[key]}
     return {
         "index": index,
         "input": text.removesuffix(row.answer_prefix),
@@ -73,5 +78,5 @@ def _record(index: int, row: Row, text: str) -> dict[str, Any]:
         "length": row.prompt_tokens + row.max_new_tokens,
         "answer_prefix": row.answer_prefix,
         # The one field that their scripts carry over into prediction files.
-        "others": {"id": row.id},
+        "others": others,
     }

@@ -30,6 +30,8 @@ HASH_MARK = "--"
 # This much of each end of a document, with its length, tells it from others.
 _DOCUMENT_END = 1000
 TOKEN_COUNTS = ("prompt_tokens", "cached_tokens", "reply_tokens", "reasoning_tokens")
+# What an exported row takes along, where its id does not tell how its score is grouped.
+CARRIED_GROUPING = ("unit", "length_bin", "labels")
 _NUMBERS = ("length", "length_bin", "gold_spans", "depth", "grid_depth", "config_rows", "planned_rows")
 _TEMPLATE_IDENTITY = {"chat_template", "system", "chat_template_kwargs", "prefix_place"}
 _TOKENIZER_IDENTITY = {"sha256", "split_pattern", "bos", *_TEMPLATE_IDENTITY}
@@ -232,6 +234,8 @@ def grouping_fields(row: Mapping[str, Any], metadata: Mapping[str, Any]) -> dict
     elif row["category"] == "retrieval":
         # Such rows may all have the same filler at both ends, yet each hides a needle of its own.
         unit = row["id"]
+    elif not isinstance(row.get("context"), str):
+        unit = ""
     else:
         # Where a document is cut depends on the question, but its ends and its whole length do not.
         text = row["context"][metadata.get("haystack_start", 0) :]

@@ -166,6 +166,23 @@ def test_a_reply_that_ran_out_does_not_compare_where_the_authors_set_no_limit(im
     assert sorted(ran_out) == ["graphwalks", "mrcr"]
 
 
+def test_a_run_with_nothing_in_its_window_does_not_compare(imports):
+    rows = [row | {"status": "too_long"} for row in read_lines(imports)]
+    [run] = score_files(write_lines(imports, rows)).runs
+    assert run.differences["mrcr"] == ["every prompt was beyond the window"]
+
+
+def test_no_note_says_that_a_bin_is_left_out_of_a_mean_that_has_it(imports):
+    rows = [row for row in read_lines(imports) if row["benchmark"] == "mrcr"]
+    beyond = [
+        row | {"task": "needles_2", "id": f"two-{index}", "status": "too_long" if index else "ok"}
+        for index, row in enumerate(rows)
+    ]
+    report = score_files(write_lines(imports, rows + beyond))
+    assert report.runs[0].suites[0].task_means["needles_8"].official.mean == 50
+    assert "leave out" not in markdown_text(report)
+
+
 def test_a_reasoning_models_tokens_are_totalled_without_a_warning(run, cli, scores):
     counts = {"prompt_tokens": 1000, "cached_tokens": 900, "reply_tokens": 30, "reasoning_tokens": 20}
     changes = counts | {"reasoning": "Hm.", "calibrated": False, "prompt_mode": "chat via chat API"}

@@ -53,6 +53,9 @@ def test_a_tools_path_gives_the_model_task_and_length(case, length):
         "<|begin_of_box|>c0de Some text.<|end_of_box|><|user|>",
         "<|START_THINKING|>Hm.<|END_THINKING|><|START_RESPONSE|>c0de Some text.<|END_RESPONSE|>",
         "<answer>c0de Some text.</answer><|eos|>",
+        "<answer>c0de Some text.<|eos|></answer>",
+        "<|START_TEXT|>c0de Some text.<|END_TEXT|>",
+        *(f"c0de Some text.{end}" for end in ("[e~[", "[|endofturn|]", "<SPECIAL_12>\n", "<extra_id_1>")),
         "<think>Hm.</think>\n<answer>\nc0de Some text.",
         "\n\nc0de Some text.\n",
         [{"role": "assistant", "content": "\nc0de Some text.", "reasoning_content": "Hm."}],
@@ -103,6 +106,49 @@ def test_helmets_results(tmp_path):
         ("m", "qa_1", 8192, 1, 100),
     ]
     assert score_files(files[2]).runs[0].rows[0].robust == 1
+
+
+def test_an_import_that_helmet_cut_to_two_lengths_is_two_runs(tmp_path):
+    short = helmet_file(tmp_path / "m", "infbench_qa_eng_7982", [{"answer": ["Oslo"], "output": "Oslo"}])
+    long = short.with_name(short.name.replace("in8192", "in131072"))
+    long.write_text(short.read_text().replace('"output": "Oslo"', '"output": "Rome"'))
+    assert [(cell[0], cell[-1]) for cell in cells(short, long)] == [("m (8k)", 100), ("m (128k)", 0)]
+
+
+@pytest.mark.parametrize("names", [("Q-7B", "Q-7B-1M"), ("Phi-4k", "Phi-128k")])
+def test_a_window_in_a_models_name_is_no_length(tmp_path, plain_set, names):
+    def runs(folder, records, **options):
+        files = [write_lines(tmp_path / folder / f"{name}.jsonl", records) for name in names]
+        return tuple(run.name for run in score_files(files, **options).runs)
+
+    choice = {"_id": "a", "response": "B", "answer": "B", "difficulty": "easy", "length": "long"}
+    assert runs("longbench", [choice]) == names
+    assert runs("ours", [{"id": "vt_1k-0", "pred": "A"}], data=plain_set) == names
+
+
+def test_nemo_skills_files_of_several_tasks_are_parted(tmp_path):
+    poem = {"expected_answer": "c0deA poem.", "random_string_to_prepend": "c0de", "question": "A long talk."}
+    records = [
+        poem | {"generation": "c0deA poem.", "n_needles": 2},
+        poem | {"generation": "No.", "n_needles": 8},
+        {"expected_answer": '["ab"]', "generation": "Final Answer: [ab]", "problem_type": "parents"},
+    ]
+    path = write_lines(tmp_path / "m/output.jsonl", records)
+    found = {cell[1]: cell[-1] for cell in cells(path)}
+    assert found == {"needles_2": 100, "needles_8": 0, "parents": 100}
+    assert [cell[1:] for cell in cells(path, task="mrcr_needles_8")] == [("needles_8", None, 1, 0)]
+
+
+def test_nemos_replies_that_failed_or_ran_out_are_told(tmp_path):
+    problem = {"expected_answer": '["ab"]', "problem_type": "bfs"}
+    records = [
+        problem | {"response": {"output": [], "incomplete_details": {"reason": "max_output_tokens"}}},
+        problem | {"generation": "", "finish_reason": "length"},
+        problem | {"response": {"output": [], "status": "failed", "error": {"message": "Busy."}}},
+    ]
+    [run] = score_files(write_lines(tmp_path / "m.jsonl", records)).runs
+    assert (len(run.problems["out_of_tokens"]), len(run.problems["failed"])) == (2, 1)
+    assert "some replies ran out of room" in run.differences["graphwalks"]
 
 
 def test_chunks_lengths_and_tasks_of_a_tool_are_one_run_and_seeds_are_not(tmp_path):

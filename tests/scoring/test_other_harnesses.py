@@ -7,7 +7,9 @@ import polars as pl
 import pytest
 
 from hayrick.export import export_dataset
-from tests.scoring.support import problems, read_lines, rows_of, save_csv, write_lines
+from hayrick.scoring import score_files
+from tests.scoring.imported import build_conversations
+from tests.scoring.support import build, problems, read_lines, rows_of, save_csv, write_lines
 
 
 def cells(report):
@@ -223,6 +225,25 @@ def test_harnesses_that_keep_our_columns_score_as_we_do(run, plain_set, scores, 
     expected = scores(run)["tasks"]
     for path in (write_lines(tmp_path / "m.jsonl", samples), save_csv(tmp_path / "m.csv", table)):
         assert scores(path)["tasks"] == scores(path, "--data", plain_set)["tasks"] == expected
+
+
+@pytest.mark.parametrize("kind", ["generated", "conversations"])
+def test_files_without_contexts_keep_units_and_bins(kind, tmp_path):
+    if kind == "generated":
+        folder = build(tmp_path / "set", ["niah_multikey_2"], samples=8, questions_per_context=4)
+    else:
+        folder = build_conversations(tmp_path)
+    rows = rows_of(folder)
+    replies = {row.id: row.answer[0] * (index < len(rows) // 2) for index, row in enumerate(rows)}
+    pressed = [vars(row) | {"predicted_answer": replies[row.id]} for row in rows]
+    pressed = [{key: value for key, value in row.items() if key != "context"} for row in pressed]
+    [exported] = export_dataset(folder, "ruler-jsonl", tmp_path / "exported")
+    answers = [row | {"pred": replies[row["others"]["id"]]} for row in read_lines(exported)]
+    for path in (save_csv(tmp_path / "m.csv", pressed), write_lines(tmp_path / "m.jsonl", answers)):
+        [alone], [tied] = score_files(path).runs, score_files(path, data=folder).runs
+        assert alone.table["unit", "length"].equals(tied.table["unit", "length"])
+        assert alone.suites[0].official == tied.suites[0].official
+        assert all("pass --data" in reasons[-1] for reasons in alone.differences.values())
 
 
 def test_a_batchs_output_and_errors_are_one_run(plain_set, scores, cli, tmp_path):

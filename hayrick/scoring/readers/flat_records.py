@@ -12,7 +12,7 @@ from typing import Any
 from hayrick.generators.literals import unpacked
 from hayrick.schemas.errors import InputError
 from hayrick.scoring.metrics.gold import PROMPT_START_CHARACTERS
-from hayrick.scoring.predictions import grouping_fields, is_torn, short_hash
+from hayrick.scoring.predictions import CARRIED_GROUPING, grouping_fields, is_torn, short_hash
 from hayrick.scoring.readers.inspect_logs import log_records
 from hayrick.scoring.readers.layouts import GROUPING_KEY, REPLY_KEYS, WRAPPERS
 from hayrick.sources.records import place, read_records
@@ -34,11 +34,15 @@ def value_of(record: Mapping[str, Any], keys: Sequence[str]) -> Any:
     return next((value for value in values if value not in (None, "")), values[0] if values else None)
 
 
-def id_of(record: Mapping[str, Any]) -> str | None:
-    """NVIDIA's scripts carry an exported row's id in `others`."""
+def _carried(record: Mapping[str, Any], key: str) -> Any:
+    """NVIDIA's scripts carry an exported row's id and unit in `others`."""
     others = unpacked(record.get("others"))
-    nested = others.get("id") if isinstance(others, dict) else record.get("others.id")
-    found = next((value for value in (nested, record.get("id")) if value not in (None, "")), None)
+    return others.get(key) if isinstance(others, dict) else record.get(f"others.{key}")
+
+
+def id_of(record: Mapping[str, Any]) -> str | None:
+    ids = (_carried(record, "id"), record.get("id"))
+    found = next((value for value in ids if value not in (None, "")), None)
     return None if found is None else str(found).strip()
 
 
@@ -73,10 +77,7 @@ def _flat(record: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         with suppress(LookupError, TypeError, AttributeError):
             rows = unwrap(rows[0])
     for flat in rows:
-        if isinstance(context := flat.get("context"), str):
-            metadata: Any = unpacked(flat.get("metadata"))
-            is_ours = isinstance(metadata, dict) and {"id", "task", "category"} <= flat.keys()
-            grouping = grouping_fields(flat, metadata) if is_ours else {"unit": short_hash(context)}
+        if grouping := _grouping(flat):
             flat.setdefault(GROUPING_KEY, grouping)
         # Only a prompt's ends are read, and the prompts of a run can fill the memory.
         if isinstance(prompt := flat.get("input"), str):
@@ -85,6 +86,15 @@ def _flat(record: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         if isinstance(context := flat.get("context"), str):
             flat["context"] = context[:PROMPT_START_CHARACTERS]
         yield flat
+
+
+def _grouping(record: Mapping[str, Any]) -> dict[str, Any]:
+    metadata, context = unpacked(record.get("metadata")), record.get("context")
+    if isinstance(metadata, dict) and {"id", "task", "category"} <= record.keys():
+        return grouping_fields(record, metadata)
+    if isinstance(context, str):
+        return {"unit": short_hash(context)}
+    return {key: value for key in CARRIED_GROUPING if (value := _carried(record, key))}
 
 
 def _is_totals(record: Mapping[str, Any]) -> bool:

@@ -15,7 +15,7 @@ REPLY_KEYS = ("prediction", "pred", "predicted_answer", "reply", "response", "ll
 GOLD_KEYS = ("ground_truth", "label", "outputs", "output", "answer", "answers", "expected_answer", "gold")
 # Where a wrapper puts what a server said of its reply, as fields of a prediction.
 OUTCOME_KEY = "hayrick_outcome"
-# Where a flat record has its unit and whatever else groups its score, as fields of a prediction.
+# Where a flat record has its unit and whatever else groups or flags its score, as fields of a prediction.
 GROUPING_KEY = "hayrick_grouping"
 Flat = list[dict[str, Any]]
 
@@ -44,21 +44,32 @@ def _batch_result(record: dict[str, Any]) -> Flat:
     return [named | {"prediction": None, OUTCOME_KEY: outcome}]
 
 
+def _nemo_problem(record: dict[str, Any], **grouping: object) -> dict[str, Any]:
+    """NeMo's files of MRCR and Graphwalks hold all tasks, which the source's own fields tell apart."""
+    problem = {GROUPING_KEY: grouping, "task": record.get("subset") or record.get("problem_type")}
+    if (code := record.get("random_string_to_prepend")) and (needles := record.get("n_needles")):
+        problem |= {"task": f"needles_{needles}", "question": f"Prepend {code} to the reply."}
+    return problem
+
+
 def _skills_output(record: dict[str, Any]) -> Flat:
     """NeMo-Skills' `question` is the whole prompt, and its `predicted_answer` only a part of the reply."""
-    return [record | {"prediction": record["generation"], "input": record.get("question"), "question": None}]
+    problem = _nemo_problem(record, hit_limit=record.get("finish_reason") == "length")
+    said = {"prediction": record["generation"], "input": record.get("question")}
+    return [problem | record | said | {"question": problem.get("question")}]
 
 
 def _gym_rollout(record: dict[str, Any]) -> Flat:
     texts: dict[str, str] = defaultdict(str)
-    for item in _part(record, "response")["output"]:
+    response = _part(record, "response")
+    for item in response["output"]:
         for part in item.get("content") or item.get("summary") or []:
             texts[item["type"]] += part.get("text", "")
+    ran_out = _part(response, "incomplete_details").get("reason") == "max_output_tokens"
     # Rollouts of one problem are one unit.
-    problem: dict[str, Any] = {GROUPING_KEY: {"unit": record.get("_ng_task_index")}}
-    problem["task"] = record.get("subset") or record.get("problem_type")
-    if (code := record.get("random_string_to_prepend")) and (needles := record.get("n_needles")):
-        problem |= {"task": f"needles_{needles}", "question": f"Prepend {code} to the reply."}
+    problem = _nemo_problem(record, unit=record.get("_ng_task_index"), hit_limit=ran_out)
+    if response.get("status") == "failed":
+        problem[OUTCOME_KEY] = responses.refusal_fields(None, response.get("error"))
     return [problem | record | {"response": texts["message"], "reasoning": texts["reasoning"]}]
 
 
@@ -66,7 +77,8 @@ def _longbench_result(record: dict[str, Any]) -> Flat:
     """LongBench v2's `pred` is only the letter that its rule found in the reply."""
     labels = {name: record[name] for name in ("difficulty", "length")}
     row = {"id": f"longbench_v2_multiple_choice-{record['_id']}", "answer": record["answer"]}
-    return [row | {"prediction": record["response"], GROUPING_KEY: {"labels": labels}}]
+    # The id is like our rows', but the prompt was the authors'.
+    return [row | {"prediction": record["response"], GROUPING_KEY: {"labels": labels, "departures": []}}]
 
 
 def _opencompass_predictions(record: dict[str, Any]) -> Flat:

@@ -17,7 +17,7 @@ from hayrick.scoring.predictions import VERSION_KEY, VIA_CHAT_API, Prediction, R
 from hayrick.scoring.readers.flat_records import Records, flat_records, id_of, value_of
 from hayrick.scoring.readers.layouts import GOLD_KEYS, REPLY_KEYS
 from hayrick.scoring.readers.naming import PathFacts, imported_task, path_facts
-from hayrick.scoring.readers.other_tools import other_predictions, outcome_fields
+from hayrick.scoring.readers.other_tools import other_predictions, outcome_fields, run_facts
 from hayrick.scoring.readers.runs import LoadedRun, batch_runs, join_retries, name_runs
 from hayrick.scoring.row_ties import RowTies, kept_apart
 from hayrick.sources.records import place
@@ -95,7 +95,9 @@ def load_runs(
     named = path_facts(paths, [task.task for task in dataset.manifest.tasks.values()] if dataset else [])
     # One task's name also names the task of a file that does not say.
     task = patterns[0] if len(patterns) == 1 and is_task_name(patterns[0]) else None
-    files = list(kept_apart(_files(paths, named, data, task)))
+    records = {path: flat_records(path) for path in paths}
+    named = {path: run_facts(named[path], named.values(), records[path], task) for path in paths}
+    files = list(kept_apart(_files(paths, records, named, data, task)))
     rows = [row for file in files for row in file]
     if not rows:
         raise InputError("These files hold no replies. Name files that `hayrick predict` or a harness wrote.")
@@ -155,9 +157,12 @@ def _check_choice(rows: Sequence[Prediction], patterns: Sequence[str], lengths: 
 
 
 def _files(
-    paths: Sequence[Path], named: Mapping[Path, PathFacts], data: _Data | None, task: str | None
+    paths: Sequence[Path],
+    files: Mapping[Path, Records],
+    named: Mapping[Path, PathFacts],
+    data: _Data | None,
+    task: str | None,
 ) -> Iterator[list[Prediction]]:
-    files = {path: flat_records(path) for path in paths}
     batches = batch_runs(files)
     for path in paths:
         records = files[path]

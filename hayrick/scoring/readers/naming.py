@@ -32,6 +32,8 @@ class PathFacts(NamedTuple):
     length: int | None
     # The file's name, without what a second run of the same rows would change.
     file: str
+    # The end of the model's name that was taken for a length.
+    ending: str = ""
 
 
 @cache
@@ -106,8 +108,9 @@ def _facts(path: Path, own_tasks: Collection[str]) -> tuple[PathFacts, Path]:
     between = layout_of(task).before_model
     if between and (named := re.search(rf"{task}{between}(.+)", stem, re.IGNORECASE)):
         return PathFacts(named[1], task, None, path.name), folder
+    ending = ""
     if not length and (stated := _LENGTH.search(stem)) and _is_length(stated[1], task):
-        length, stem = parse_count(stated[1]), stem[: stated.start()]
+        length, ending, stem = parse_count(stated[1]), stem[stated.start() - 1 :], stem[: stated.start()]
     if task:
         # TASK-0, TASK-1 and so on are the chunks of one run.
         stem = re.sub(rf"{task}(-\d{{1,3}}$)?", "_", stem, flags=re.IGNORECASE)
@@ -117,7 +120,7 @@ def _facts(path: Path, own_tasks: Collection[str]) -> tuple[PathFacts, Path]:
     model = model.strip("-.")
     if settings or (task and model):
         model = f"{folder.name} ({', '.join(filter(None, [*settings, model]))})"
-    return PathFacts(model or folder.name or "model", task, length, path.name), folder
+    return PathFacts(model or folder.name or "model", task, length, path.name, ending if stem else ""), folder
 
 
 def _below_settings(folder: Path, task: str | None) -> tuple[Path, list[str]]:

@@ -4,7 +4,7 @@ import logging
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from hayrick.generators.benchmark import ImportedTask
 from hayrick.generators.literals import as_texts, unpacked
 from hayrick.generators.registry import TASKS, imported_tasks
 from hayrick.schemas.errors import InputError, unknown_name
-from hayrick.schemas.lengths import KILO, parse_count
+from hayrick.schemas.lengths import KILO, length_label, parse_count
 from hayrick.scoring.metrics import metric_named
 from hayrick.scoring.metrics.gold import THOUGHT_KEYS, Gold
 from hayrick.scoring.predictions import Prediction
@@ -74,6 +74,8 @@ def other_predictions(
             continue
         model = own.model if has_several_models and own.model else named.model
         shared: dict[str, Any] = {"model": model, "length": own.length}
+        if own.is_exported:
+            shared["departures"] = ["the file does not say how its rows were built: pass --data"]
         if own.is_exported and own.length:
             shared["planned_rows"] = 1 + max(int(str(id_of(row)).rpartition("-")[2]) for _, row in group)
         if all(record.get(key) not in (None, "") for _, record in group for key in _ROW_COLUMNS):
@@ -101,6 +103,21 @@ def other_predictions(
                 if len(replies) > 1 or layout.list_key:
                     row_id = f"{row_id}.{index}"
                 yield Prediction.parse(shared | fields | {"id": row_id}, where)
+
+
+def run_facts(
+    named: PathFacts, everyone: Iterable[PathFacts], records: Records, task: str | None
+) -> PathFacts:
+    """A length in a path that is not the rows' own tells runs apart, as in Phi-3-mini-4k."""
+    lengths = {other.length for other in everyone if (other.model, other.task) == (named.model, named.task)}
+    if named.length and (named.ending or len(lengths) > 1):
+        imported = imported_tasks()
+        for own in {_group_of(record, imported) for _, record in records}:
+            if own.length not in (None, named.length) or imported_task(own.task or task or named.task):
+                return named._replace(
+                    model=named.model + (named.ending or f" ({length_label(named.length)})")
+                )
+    return named
 
 
 def _group_of(record: Mapping[str, Any], imported: Mapping[str, ImportedTask]) -> _Group:

@@ -32,6 +32,7 @@ def _reasons(paper: Benchmark, rows: Sequence[Prediction], lacks_rows: bool) -> 
         "only retrieved chunks were read": run.retrieval and not paper.paper_retrieves,
         "some rows are missing or were not answered": lacks_rows
         or any(row.status not in accepted for row in rows),
+        "every prompt was beyond the window": all(row.status in BEYOND_WINDOW for row in rows),
         "some prompts were cut": not paper.paper_cuts_prompts and any(row.truncated for row in rows),
         "some replies ran out of room": not paper.paper_limits_replies and any(row.hit_limit for row in rows),
         "some turns were joined": any(row.joined_turns for row in rows),

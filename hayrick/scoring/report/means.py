@@ -51,7 +51,10 @@ def task_mean(table: pl.DataFrame, suite: str | None, tasks: Sequence[str], bar:
     every_task = set[str]().union(*scored.values())
     answered = [at for at in scored if scored[at]]
     # At the edge of a window, the tasks with the least room for their replies may still fit.
-    while len(answered) > 1 and answered[-1] in refused and set(scored[answered[-1]]) != every_task:
+    # An import's tasks each have their own mean, which keeps such a bin.
+    is_imported = suite in BENCHMARKS and bool(BENCHMARKS[suite or ""].tasks)
+    edge = set() if is_imported else refused
+    while len(answered) > 1 and answered[-1] in edge and set(scored[answered[-1]]) != every_task:
         answered.pop()
     is_at_window = next((at in refused for at in scored if at > max(answered, default=0)), False)
     shared = sorted(every_task.intersection(*(scored[at] for at in answered)))
@@ -73,7 +76,7 @@ def task_mean(table: pl.DataFrame, suite: str | None, tasks: Sequence[str], bar:
         unanswered_lengths=[at for at in scored if at and at not in answered],
         headlines=headlines,
         task_means=task_means,
-        is_imported=suite in BENCHMARKS and bool(BENCHMARKS[suite or ""].tasks),
+        is_imported=is_imported,
     )
 
 
