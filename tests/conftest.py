@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.real_tokenizers import LLAMA3
+
 if "PYTEST_XDIST_WORKER" in os.environ:
     # Each test process has a core, and torch's threads would fight over the others'.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -34,6 +36,9 @@ def private_caches(tmp_path_factory):
             shutil.copytree(DATA / "tiktoken_cache", root / "tiktoken", copy_function=shutil.copyfile)
             (root / "tiktoken").chmod(0o755)
             patch.setenv("TIKTOKEN_CACHE_DIR", str(root / "tiktoken"))
+        else:
+            # MRCR's bins go by a tiktoken encoding, and the tests' conversations fall alike under this one.
+            patch.setattr("hayrick.generators.benchmarks.mrcr.MrcrTask.bin_tokenizer", LLAMA3)
         yield
 
 

@@ -13,7 +13,7 @@ from hayrick.schemas.manifest import SourceRecord
 from hayrick.store.opening import open_dataset
 from tests.cards.datasets_by_hand import TOKENIZER, task_record, write_dataset
 from tests.loopback_hub import LoopbackHub
-from tests.real_tokenizers import MISTRAL
+from tests.real_tokenizers import GPT2, MISTRAL
 
 
 def run(command):
@@ -102,7 +102,7 @@ def test_the_card_states_shared_contexts_and_its_command_keeps_them(tmp_path, mo
     monkeypatch.chdir(tmp_path)
     run(
         "hayrick build --tasks kv_retrieval,passkey --lengths 1k --samples 4 --questions-per-context 2 "
-        "--tokenizer cl100k_base --out first"
+        f"--tokenizer {GPT2} --out first"
     )
     assert "In `kv_retrieval`, every 2 adjacent rows" in (tmp_path / "first/README.md").read_text()
     run(printed_commands(tmp_path / "first")[0])

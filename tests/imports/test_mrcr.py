@@ -75,6 +75,7 @@ def test_a_broken_record_is_named(change, message, rows_of):
         rows_of(KEY, [mrcr_record(), mrcr_record() | change])
 
 
+@pytest.mark.usefixtures("data")
 def test_bins_count_the_messages_and_the_answer_by_the_authors_tokenizer(rows_of):
     encode, record = tiktoken.get_encoding("o200k_base").encode, edited(mrcr_record(), 0, "")
     texts = [record["answer"], *(message["content"] for message in json.loads(record["prompt"]))]
