@@ -161,7 +161,7 @@ def test_a_file_that_is_not_the_pinned_one_is_refused_or_warned_of(files, tmp_pa
         plan(["graphwalks_bfs"])
     found = plan(["graphwalks_bfs"], {"graphwalks": write_files(tmp_path, files["graphwalks"])})
     assert found.sources["graphwalks"].origin == "local"
-    assert LONG_GRAPHS in caplog.text and SHORT_GRAPHS not in caplog.text
+    assert f"in {LONG_GRAPHS};" in caplog.messages[-1]
 
 
 def test_a_wording_file_cannot_change_a_sources_own_prompts(tmp_path):
@@ -175,7 +175,8 @@ def test_a_wording_file_cannot_change_a_sources_own_prompts(tmp_path):
 def test_a_pin_may_name_files_of_one_name_at_any_depth(files, tmp_path, monkeypatch):
     moved = {"a/b/test.parquet": SHORT_GRAPHS, "a/c/test.parquet": LONG_GRAPHS}
     contents = {new: files["graphwalks"][old] for new, old in moved.items()}
-    for old in moved.values():
+    # Backwards, since the undoing reverses it again, and the files' order is the rows'.
+    for old in reversed(moved.values()):
         monkeypatch.delitem(BENCHMARKS["graphwalks"].pin.files, old)
     pin_to({"graphwalks": contents}, monkeypatch)
     found = plan(["graphwalks_bfs"], {"graphwalks": write_files(tmp_path, contents)})
