@@ -35,7 +35,7 @@ def value_of(record: Mapping[str, Any], keys: Sequence[str]) -> Any:
 
 
 def _carried(record: Mapping[str, Any], key: str) -> Any:
-    """NVIDIA's scripts carry an exported row's id and unit in `others`."""
+    """A field of `others`, in which NVIDIA's scripts carry an exported row's id and unit."""
     others = unpacked(record.get("others"))
     return others.get(key) if isinstance(others, dict) else record.get(f"others.{key}")
 

@@ -45,7 +45,7 @@ def _batch_result(record: dict[str, Any]) -> Flat:
 
 
 def _nemo_problem(record: dict[str, Any], **grouping: object) -> dict[str, Any]:
-    """NeMo's files of MRCR and Graphwalks hold all tasks, which the source's own fields tell apart."""
+    """A NeMo record's task and grouping. Its files of MRCR and Graphwalks each hold several tasks."""
     problem = {GROUPING_KEY: grouping, "task": record.get("subset") or record.get("problem_type")}
     if (code := record.get("random_string_to_prepend")) and (needles := record.get("n_needles")):
         problem |= {"task": f"needles_{needles}", "question": f"Prepend {code} to the reply."}

@@ -108,7 +108,7 @@ def other_predictions(
 def run_facts(
     named: PathFacts, everyone: Iterable[PathFacts], records: Records, task: str | None
 ) -> PathFacts:
-    """A length in a path that is not the rows' own tells runs apart, as in Phi-3-mini-4k."""
+    """A path's facts, with its length kept in the model's name if the rows lack it: Phi-3-mini-4k."""
     lengths = {other.length for other in everyone if (other.model, other.task) == (named.model, named.task)}
     if named.length and (named.ending or len(lengths) > 1):
         imported = imported_tasks()
